@@ -1,0 +1,111 @@
+"""The Rust extension. Bad input raises ValueError; long calls release the GIL and answer Ctrl-C."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Self, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+__version__: str
+DEBUG_BUILD: bool
+
+# Input
+
+MAX_ROWS: int
+MAX_COLUMNS: int
+MAX_CATEGORIES: int
+MAX_CLASSES: int
+
+@final
+class Table:
+    """Columns read in place. NaN is missing, and so is a category code outside its range."""
+
+    def __new__(
+        cls,
+        rows: int,
+        blocks: Sequence[NDArray[Any] | None],
+        categories: Sequence[int | None] | None = None,
+    ) -> Self:
+        """Lay blocks side by side: a vector, a matrix, or None for a column that is wholly missing.
+
+        Arrays are aligned native float32, float64 or integers, with any strides. `categories` gives each
+        column's number of categories, or None where it is ordered.
+        """
+    @staticmethod
+    def sparse(
+        rows: int,
+        starts: NDArray[np.int64],
+        indices: NDArray[np.uint32],
+        values: NDArray[np.float64],
+        categories: Sequence[int | None] | None = None,
+    ) -> Table:
+        """Wrap a CSC matrix with sorted indices and no duplicates."""
+    @property
+    def shape(self) -> tuple[int, int]: ...
+
+@final
+class Examples:
+    """A table with a C-contiguous (rows, outputs) target: class numbers if `classes` counts them."""
+
+    def __new__(
+        cls,
+        table: Table,
+        target: NDArray[np.uint32] | NDArray[np.float64],
+        classes: Sequence[int] | None = None,
+        weights: NDArray[np.float64] | None = None,
+    ) -> Self: ...
+
+# Trees
+
+@final
+class Tree:
+    """An immutable fitted tree, with nodes numbered in preorder."""
+
+    @property
+    def node_count(self) -> int: ...
+    @property
+    def leaf_count(self) -> int: ...
+    @property
+    def depth(self) -> int: ...
+    @property
+    def class_tolerance(self) -> float: ...
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """One entry per node under each name.
+
+        parent (-1 at the root), end (one past the subtree), depth, column (-1 at a leaf) and branches are
+        intp. rows, weight, impurity, gain and threshold (NaN unless the test has one) are float64. rule is
+        uint8: 0 leaf, 1 threshold, 2 missing or not, 3 per value, 4 subset, 5 one against the rest. gap is
+        intp: the branch of a missing value, -1 if it is divided, -2 if it stops. surrogates counts them.
+        """
+    def categories(self, node: int) -> list[tuple[int, int]]:
+        """(code, branch) for a test on categories."""
+    def surrogates(self, node: int) -> list[tuple[int, float | None, list[tuple[int, int]], bool, float]]:
+        """(column, threshold, categories, reversed, agreement), best first."""
+    def answers(self, nodes: NDArray[np.intp]) -> NDArray[np.float64]:
+        """A row per node: the probabilities of all outputs' classes side by side, or the values."""
+    def class_weights(self, node: int) -> NDArray[np.float64]:
+        """The training weight of each class at a node."""
+    def importances(self) -> NDArray[np.float64]:
+        """Per column, the sum of gain times the node's share of the total weight."""
+    def predict(self, table: Table, threads: int) -> NDArray[np.float64]:
+        """A row per row, laid out as in `answers`."""
+    def classify(self, table: Table, threads: int) -> NDArray[np.uint32]:
+        """(rows, outputs) class numbers."""
+    def apply(self, table: Table, threads: int) -> NDArray[np.intp]:
+        """The node where each row, or the heaviest part of it, ends."""
+    def paths(
+        self, table: Table, threads: int
+    ) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.float64]]:
+        """Each row's share at every node that it reaches, as CSR starts, nodes and shares."""
+    def to_json(self) -> str: ...
+    @staticmethod
+    def from_json(text: str) -> Tree: ...
+
+# Growing
+
+def grow(
+    examples: Examples, settings: str, threads: int, progress: Callable[[float], object] | None = None
+) -> Tree:
+    """Grow a tree, unpruned. `settings` is the core's `Settings` as JSON; `progress` gets the share done."""
+
+# Pruning

@@ -1,0 +1,91 @@
+"""The public view of a tree's nodes, which serves every tree and every exporter."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+Route = int | Literal["divide", "stop"]
+"""Where a row goes: down one branch, down all of them in fractions, or nowhere."""
+
+
+@dataclass(frozen=True, slots=True)
+class Threshold:
+    """Branch 0 takes values up to and including `threshold`, and branch 1 those above it."""
+
+    column: int
+    threshold: float
+
+
+@dataclass(frozen=True, slots=True)
+class IsKnown:
+    """Branch 0 takes every known value, and branch 1 the missing ones."""
+
+    column: int
+
+
+@dataclass(frozen=True, slots=True)
+class Categories:
+    """`branches` maps the codes of categories to branches.
+
+    A training category that it does not list gets the node's own answer under ``"per_value"``, counts as
+    missing under ``"subset"``, and takes branch 1 under ``"one_vs_rest"``.
+    """
+
+    column: int
+    grouping: Literal["per_value", "subset", "one_vs_rest"]
+    branches: Mapping[int, int]
+
+
+Test = Threshold | IsKnown | Categories
+
+
+@dataclass(frozen=True, slots=True)
+class Surrogate:
+    """A stand-in for a two-way test. If `reversed`, its branch 0 leads to the node's branch 1."""
+
+    test: Threshold | Categories
+    reversed: bool
+    agreement: float
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    """One node of a fitted tree.
+
+    Attributes
+    ----------
+    id, parent, depth : int
+        Its number in preorder, its parent's (None at the root), and its distance from the root.
+    children : tuple of int
+        The child on each branch; empty at a leaf.
+    test : Threshold, IsKnown, Categories or None
+        What it asks; None at a leaf.
+    surrogates : tuple of Surrogate
+        Asked in order when `test` cannot place a row.
+    gap : int, "divide", "stop" or None
+        Where a row goes that no test could place. A divided row is shared in proportion to the children's
+        `weight`.
+    rows, weight, impurity : float
+        Of the training rows that reached it. A divided row counts as its fraction.
+    gain : float
+        The fall in impurity that chose the test, times the known share.
+    """
+
+    id: int
+    parent: int | None
+    depth: int
+    children: tuple[int, ...]
+    test: Test | None
+    surrogates: tuple[Surrogate, ...]
+    gap: Route | None
+    rows: float
+    weight: float
+    impurity: float
+    gain: float
+
+    @property
+    def is_leaf(self) -> bool:
+        """Whether the node has no test."""
+        return self.test is None

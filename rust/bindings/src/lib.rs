@@ -1,0 +1,14 @@
+//! `sapwood._core`: arrays in, arrays out, errors translated. `_core.pyi` describes each name.
+
+mod input;
+mod work;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add("DEBUG_BUILD", cfg!(debug_assertions))?;
+    input::register(module)?;
+    Ok(())
+}

@@ -1,0 +1,5 @@
+//! Growing a tree.
+
+mod settings;
+
+pub use settings::{Algorithm, CategoricalSplit, Limits, Missing, SearchPath, Settings, Splitter};

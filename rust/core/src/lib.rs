@@ -1,0 +1,16 @@
+//! Exact, fast decision trees: ID3, C4.5 and CART.
+
+pub mod data;
+mod error;
+pub mod grow;
+mod run;
+pub mod tree;
+
+pub use error::{Error, Result};
+pub use run::Run;
+
+/// Two scores this close, relative to the node's impurity, are a tie.
+pub const TOLERANCE: f64 = 1e-10;
+
+/// J48's absolute tolerance, which the `j48` variant of C4.5 keeps.
+pub const J48_TOLERANCE: f64 = 1e-6;

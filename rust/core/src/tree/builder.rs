@@ -1,0 +1,50 @@
+//! Assembles a tree from its nodes in preorder.
+
+use super::{ClassWeight, Header, Node, Split, Summary, Tree};
+
+/// A run of nodes in preorder. Runs made on different threads are joined with [`Builder::append`].
+#[derive(Debug, Default)]
+pub struct Builder {
+    /// Until [`Builder::finish`], `end` holds the number of branches and `classes_end` a length.
+    nodes: Vec<Node>,
+    splits: Vec<Split>,
+    class_weights: Vec<ClassWeight>,
+    values: Vec<f64>,
+}
+
+impl Builder {
+    /// Adds the next node. `ended` are the class weights of the rows that go no further, and `values` is
+    /// described at [`Tree::values`].
+    #[inline]
+    pub fn push(&mut self, summary: Summary, split: Option<Split>, ended: &[ClassWeight], values: &[f64]) {
+        let branches = split.as_ref().map_or(0, |split| split.branches);
+        self.nodes.push(Node { summary, end: branches, splits_before: 0, classes_end: ended.len() });
+        self.splits.extend(split);
+        self.class_weights.extend(ended.iter().copied());
+        self.values.extend(values.iter().copied());
+    }
+
+    /// Adds the nodes of another run after these.
+    pub fn append(&mut self, mut other: Self) {
+        self.nodes.append(&mut other.nodes);
+        self.splits.append(&mut other.splits);
+        self.class_weights.append(&mut other.class_weights);
+        self.values.append(&mut other.values);
+    }
+
+    /// Links the nodes, or gives `None` if they are not exactly one tree.
+    pub fn finish(self, header: Header) -> Option<Tree> {
+        let Self { mut nodes, splits, class_weights, values } = self;
+        let count = u32::try_from(nodes.len()).ok()?;
+        let (mut splits_before, mut classes_end) = (splits.len() as u32, class_weights.len());
+        // Backwards, a node's subtree is itself and then one finished subtree per branch.
+        for id in (0..count).rev() {
+            let Node { end: branches, classes_end: own_classes, summary, .. } = nodes[id as usize];
+            let end = (0..branches).try_fold(id + 1, |child, _| Some(nodes.get(child as usize)?.end))?;
+            splits_before -= u32::from(branches > 0);
+            nodes[id as usize] = Node { summary, end, splits_before, classes_end };
+            classes_end -= own_classes;
+        }
+        (nodes.first()?.end == count).then_some(Tree { header, nodes, splits, class_weights, values })
+    }
+}
