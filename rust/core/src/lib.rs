@@ -3,6 +3,7 @@
 pub mod data;
 mod error;
 pub mod grow;
+pub mod impurity;
 mod run;
 pub mod tree;
 

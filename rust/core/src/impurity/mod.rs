@@ -1,0 +1,13 @@
+//! Running statistics of a set of rows, and their impurity.
+
+use crate::tree::Criterion;
+
+/// One output's impurity from its class weights: entropy if that is the criterion, else Gini.
+pub fn of_classes(criterion: Criterion, weights: impl Iterator<Item = f64> + Clone) -> f64 {
+    let total: f64 = weights.clone().sum();
+    let shares = weights.filter(|&weight| weight > 0.0).map(|weight| (weight / total, weight));
+    match criterion {
+        Criterion::Entropy => shares.fold(0.0, |sum, (share, _)| sum - share * share.log2()),
+        _ => shares.fold(0.0, |sum, (share, weight)| sum + share * ((total - weight) / total)),
+    }
+}
