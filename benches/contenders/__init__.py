@@ -1,0 +1,1 @@
+"""Sapwood and each peer, set up to do the same work."""
