@@ -109,3 +109,49 @@ def grow(
     """Grow a tree, unpruned. `settings` is the core's `Settings` as JSON; `progress` gets the share done."""
 
 # Pruning
+
+_Choice = tuple[str, str | None, str]  # cost, scoring, rule
+_Chosen = tuple[Tree, dict[str, NDArray[Any]]]  # the subtree and the pruning table
+
+def collapse(tree: Tree, settings: str) -> Tree:
+    """J48's collapse if `settings` ask for that algorithm; otherwise the tree itself."""
+
+def prune_error_based(
+    tree: Tree, settings: str, training: Examples | None, confidence: float, raising: bool, threads: int
+) -> Tree: ...
+def prune_min_gain(tree: Tree, threshold: float) -> Tree: ...
+def prune_cost_complexity(tree: Tree, cost: str, alpha: float) -> Tree: ...
+def weakest_links(tree: Tree, cost: str) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Strictly rising alphas from 0, and the cost of the subtree that each leaves."""
+
+def node_losses(tree: Tree, examples: Examples, scoring: str | None, threads: int) -> NDArray[np.float64]:
+    """The losses of validation rows at each node. The arrays of several batches may be added."""
+
+def prune_reduced_error(tree: Tree, losses: NDArray[np.float64]) -> Tree: ...
+def stop_early(tree: Tree, losses: NDArray[np.float64]) -> Tree: ...
+def choose_subtree(
+    tree: Tree, choice: _Choice, losses: NDArray[np.float64], training: Examples | None = None
+) -> _Chosen:
+    """Choose from the weakest-link sequence by validation losses."""
+
+def cross_validate(
+    examples: Examples,
+    settings: str,
+    choice: _Choice,
+    folds: int | Sequence[tuple[NDArray[np.uint32], NDArray[np.uint32]]],
+    seed: int,
+    threads: int,
+    progress: Callable[[float], object] | None = None,
+) -> _Chosen:
+    """Grow a tree and choose its subtree. `folds` is a count, or sorted train and test rows."""
+
+def grow_holding_out(
+    examples: Examples,
+    settings: str,
+    scoring: str | None,
+    fraction: float,
+    seed: int,
+    threads: int,
+    progress: Callable[[float], object] | None = None,
+) -> tuple[Tree, NDArray[np.float64]]:
+    """Grow a tree without a share of the rows, and give their `node_losses`."""
