@@ -1,0 +1,1 @@
+"""The trees again, in plain Python and from the definitions."""
