@@ -69,6 +69,18 @@ class Tree:
     def depth(self) -> int: ...
     @property
     def class_tolerance(self) -> float: ...
+    @property
+    def criterion(self) -> str: ...
+    @property
+    def outputs(self) -> int: ...
+    @property
+    def class_counts(self) -> list[int]:
+        """How many classes each output has; empty for a regression."""
+    @property
+    def category_counts(self) -> list[int | None]:
+        """How many categories each column has, or None where it is ordered."""
+    def used_columns(self) -> list[int]:
+        """The columns that a test or a surrogate asks about, rising."""
     def arrays(self) -> dict[str, NDArray[Any]]:
         """One entry per node under each name.
 

@@ -1,6 +1,7 @@
 //! `sapwood._core`: arrays in, arrays out, errors translated. `_core.pyi` describes each name.
 
 mod input;
+mod tree;
 mod work;
 
 use pyo3::prelude::*;
@@ -10,5 +11,6 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("DEBUG_BUILD", cfg!(debug_assertions))?;
     input::register(module)?;
+    tree::register(module)?;
     Ok(())
 }

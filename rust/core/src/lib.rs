@@ -4,6 +4,7 @@ pub mod data;
 mod error;
 pub mod grow;
 pub mod impurity;
+pub mod predict;
 mod run;
 pub mod tree;
 

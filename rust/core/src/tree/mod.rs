@@ -4,8 +4,10 @@
 //! A class weight is stored only at the node where its rows end, and an inner node's are the sum over its
 //! range. Memory therefore follows the rows, never nodes × classes.
 
+mod answers;
 mod builder;
 mod split;
+mod walk;
 
 use std::ops::Range;
 
@@ -13,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub use builder::Builder;
 pub use split::{CategoryMap, Grouping, Route, Rule, Split, Surrogate, Test};
+pub use walk::Visit;
 
 use crate::data::Kind;
 

@@ -1,0 +1,96 @@
+//! What a node predicts, and figures for the whole tree.
+
+use std::ops::Range;
+
+use super::{Task, Tree};
+
+impl Task {
+    /// The number of outputs.
+    pub fn outputs(&self) -> usize {
+        match self {
+            Self::Classification { classes } => classes.len(),
+            Self::Regression { outputs } => *outputs,
+        }
+    }
+
+    /// The length of an answer: a probability for each class of each output, or a value for each output.
+    pub fn width(&self) -> usize {
+        match self {
+            Self::Classification { classes } => classes.iter().map(|&count| count as usize).sum(),
+            Self::Regression { outputs } => *outputs,
+        }
+    }
+
+    /// Where each output's classes lie in an answer. A regression has none.
+    pub fn class_ranges(&self) -> impl Iterator<Item = Range<usize>> + Clone {
+        let counts = match self {
+            Self::Classification { classes } => classes.as_slice(),
+            Self::Regression { .. } => &[],
+        };
+        counts.iter().scan(0, |end, &count| {
+            *end += count as usize;
+            Some(*end - count as usize..*end)
+        })
+    }
+}
+
+impl Tree {
+    /// The training weight of each class at a node, written over `weights`, of length [`Task::width`].
+    #[inline]
+    pub fn class_weights(&self, node: usize, weights: &mut [f64]) {
+        weights.fill(0.0);
+        for ended in self.ended_in(self.subtree(node)) {
+            weights[ended.class as usize] += ended.weight;
+        }
+    }
+
+    /// A node's probabilities or values, written over `answer`, of length [`Task::width`].
+    #[inline]
+    pub fn answer(&self, node: usize, answer: &mut [f64]) {
+        match (&self.header.task, self.values(node)) {
+            (Task::Regression { .. }, values) => answer.copy_from_slice(values),
+            (_, &[second]) if answer.len() == 2 => answer.copy_from_slice(&[1.0 - second, second]),
+            (task, _) => {
+                self.class_weights(node, answer);
+                for classes in task.class_ranges() {
+                    let total: f64 = answer[classes.clone()].iter().sum();
+                    answer[classes].iter_mut().for_each(|weight| *weight /= total);
+                }
+            }
+        }
+    }
+
+    /// The predicted class, given the probabilities of one output.
+    #[inline]
+    pub fn likeliest(&self, probabilities: &[f64]) -> u32 {
+        let enough = probabilities.iter().copied().fold(0.0, f64::max) - self.header.class_tolerance;
+        probabilities.iter().position(|&probability| probability >= enough).unwrap_or(0) as u32
+    }
+
+    /// Each node's distance from the root.
+    pub fn depths(&self) -> Vec<u32> {
+        let mut depths = vec![0; self.node_count()];
+        for node in 0..self.node_count() {
+            self.children(node).for_each(|child| depths[child] = depths[node] + 1);
+        }
+        depths
+    }
+
+    /// The depth of the deepest leaf.
+    pub fn depth(&self) -> usize {
+        self.depths().into_iter().max().unwrap_or(0) as usize
+    }
+
+    /// Per column, the sum over its tests of the gain times the node's share of the total weight.
+    pub fn importances(&self) -> Vec<f64> {
+        let mut importances = vec![0.0; self.header.kinds.len()];
+        for node in 0..self.node_count() {
+            if let Some(split) = self.split(node) {
+                let share = self.summary(node).weight / self.summary(0).weight;
+                // Rounding can leave a gain of zero just below it.
+                importances[split.test.column as usize] += split.gain.max(0.0) * share;
+            }
+        }
+        importances
+    }
+}
