@@ -52,3 +52,10 @@ def textbook(shared):
 
 def columns_and_target(table):
     return table.iloc[:, :-1], table.iloc[:, -1]
+
+
+@pytest.fixture(params=["binned", "sorted"])
+def search_path(request, monkeypatch):
+    """Runs a test once with each of the core's two searches forced on every estimator."""
+    monkeypatch.setattr("sapwood.estimators.base.TreeEstimator._search_path", request.param)
+    return request.param

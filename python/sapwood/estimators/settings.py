@@ -1,0 +1,67 @@
+"""Turns an estimator's checked parameters into the core's settings."""
+
+from __future__ import annotations
+
+import json
+import math
+from typing import TYPE_CHECKING, Any
+
+from sklearn.utils import check_random_state
+
+from sapwood import _core
+from sapwood.estimators.parameters import is_whole
+
+if TYPE_CHECKING:
+    from sapwood.estimators.base import TreeEstimator
+    from sapwood.estimators.examples import Problem
+
+_WHOLE_LIMITS = ("max_depth", "max_leaf_nodes")
+_REAL_LIMITS = ("min_weight_fraction_leaf", "min_gain", "min_impurity_decrease", "min_impurity")
+
+
+def settings_json(estimator: TreeEstimator, problem: Problem) -> str:
+    """The core's `Settings` for growing this estimator's tree on this problem."""
+    settings = estimator._policy(problem)
+    settings["missing"] = estimator.missing
+    settings["limits"] = _limits(estimator, problem.count)
+    settings["search_path"] = estimator._search_path
+    columns = len(problem.schema.columns)
+    if (drawn := columns_drawn(estimator.max_features, columns)) < columns:
+        settings["max_features"] = drawn
+    if drawn < columns or settings.get("splitter") == "random":
+        settings["seed"] = _seed(estimator.random_state)
+    return json.dumps(settings)
+
+
+def columns_drawn(max_features: float | str | None, columns: int) -> int:
+    """`max_features` as a number of columns."""
+    if max_features is None:
+        return columns
+    if isinstance(max_features, str):
+        return max(1, int(math.sqrt(columns) if max_features == "sqrt" else math.log2(columns)))
+    return int(max_features) if is_whole(max_features) else max(1, int(max_features * columns))
+
+
+def _limits(estimator: TreeEstimator, count: float) -> dict[str, float]:
+    limits = {
+        "min_samples_split": _as_count(estimator.min_samples_split, count),
+        "min_samples_leaf": _as_count(estimator.min_samples_leaf, count),
+    }
+    for name in _WHOLE_LIMITS:
+        if limit := getattr(estimator, name, None):
+            limits[name] = min(int(limit), _core.MAX_ROWS)
+    for name in _REAL_LIMITS:
+        if limit := getattr(estimator, name, None):
+            limits[name] = float(limit)
+    return limits
+
+
+def _as_count(limit: float | None, count: float) -> float:
+    if limit is None:
+        return 0
+    return int(limit) if is_whole(limit) else math.ceil(limit * count)
+
+
+def _seed(random_state: Any) -> int:
+    # Making a RandomState from a number would take longer than a small fit.
+    return int(random_state if is_whole(random_state) else check_random_state(random_state).randint(2**31))
