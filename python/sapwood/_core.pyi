@@ -120,6 +120,11 @@ def grow(
 ) -> Tree:
     """Grow a tree, unpruned. `settings` is the core's `Settings` as JSON; `progress` gets the share done."""
 
+def measure(
+    examples: Examples, criterion: str, threads: int
+) -> tuple[float, list[tuple[float, float, float, float | None]]]:
+    """The target's impurity, and each column's gain, remaining impurity, split information and threshold."""
+
 # Pruning
 
 _Choice = tuple[str, str | None, str]  # cost, scoring, rule

@@ -1,5 +1,6 @@
 //! `sapwood._core`: arrays in, arrays out, errors translated. `_core.pyi` describes each name.
 
+mod grow;
 mod input;
 mod tree;
 mod work;
@@ -11,6 +12,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("DEBUG_BUILD", cfg!(debug_assertions))?;
     input::register(module)?;
+    grow::register(module)?;
     tree::register(module)?;
     Ok(())
 }

@@ -4,8 +4,11 @@ pub mod data;
 mod error;
 pub mod grow;
 pub mod impurity;
+pub mod measures;
 pub mod predict;
 mod run;
+mod settings;
+mod split;
 pub mod tree;
 
 pub use error::{Error, Result};

@@ -1,8 +1,10 @@
 //! Columns of equal length, each ordered or categorical.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
-use super::{Column, with_cells};
+use super::{Cell, Column, with_cells};
 use crate::Result;
 use crate::error::ensure;
 
@@ -90,5 +92,27 @@ impl<'a> Table<'a> {
     #[inline]
     pub fn value(&self, row: usize, column: usize) -> f64 {
         self.kinds[column].read(self.columns[column].get(row))
+    }
+
+    /// Replaces `values` with a column's values in these rows.
+    pub(crate) fn gather(&self, column: usize, rows: &[u32], values: &mut Vec<f64>) {
+        self.fetch(column, rows.iter().map(|&row| row as usize), values);
+    }
+
+    /// Replaces `values` with a column's values in a range of rows.
+    pub(crate) fn read(&self, column: usize, rows: Range<usize>, values: &mut Vec<f64>) {
+        self.fetch(column, rows, values);
+    }
+
+    #[inline]
+    fn fetch(&self, column: usize, rows: impl Iterator<Item = usize>, values: &mut Vec<f64>) {
+        values.clear();
+        let source = self.columns[column];
+        with_cells!(source, cells => values.extend(rows.map(|row| cells[row].number())), else {
+            values.extend(rows.map(|row| source.get(row)));
+        });
+        if let kind @ Kind::Categorical(_) = self.kinds[column] {
+            values.iter_mut().for_each(|value| *value = kind.read(*value));
+        }
     }
 }

@@ -1,4 +1,17 @@
 //! Running statistics of a set of rows, and their impurity.
+//!
+//! The search works in *mass*: impurity times weight, summed over the outputs. A split's gain is the mass
+//! that it removes.
+
+mod medians;
+mod sample;
+mod tally;
+mod xlogx;
+
+pub(crate) use medians::{MedianSweep, Ranking};
+pub(crate) use sample::{Answers, Sample};
+pub(crate) use tally::{COUNT, Formula, SUMS, Shape, Size, WEIGHT, add, specialised};
+pub(crate) use xlogx::{LogTable, xlogx};
 
 use crate::tree::Criterion;
 

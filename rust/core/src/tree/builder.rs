@@ -2,7 +2,7 @@
 
 use super::{ClassWeight, Header, Node, Split, Summary, Tree};
 
-/// A run of nodes in preorder. Runs made on different threads are joined with [`Builder::append`].
+/// A run of nodes in preorder. Runs made on different threads are joined with [`Builder::concat`].
 #[derive(Debug, Default)]
 pub struct Builder {
     /// Until [`Builder::finish`], `end` holds the number of branches and `classes_end` a length.
@@ -24,12 +24,21 @@ impl Builder {
         self.values.extend(values.iter().copied());
     }
 
-    /// Adds the nodes of another run after these.
-    pub fn append(&mut self, mut other: Self) {
-        self.nodes.append(&mut other.nodes);
-        self.splits.append(&mut other.splits);
-        self.class_weights.append(&mut other.class_weights);
-        self.values.append(&mut other.values);
+    /// Joins runs end to end.
+    pub fn concat(mut runs: Vec<Self>) -> Self {
+        fn join<T>(runs: &mut [Builder], part: impl Fn(&mut Builder) -> &mut Vec<T>) -> Vec<T> {
+            let length: usize = runs.iter_mut().map(|run| part(run).len()).sum();
+            let mut all = runs.first_mut().map(|first| std::mem::take(part(first))).unwrap_or_default();
+            all.reserve_exact(length - all.len());
+            runs.iter_mut().for_each(|run| all.extend(std::mem::take(part(run))));
+            all
+        }
+        Self {
+            nodes: join(&mut runs, |run| &mut run.nodes),
+            splits: join(&mut runs, |run| &mut run.splits),
+            class_weights: join(&mut runs, |run| &mut run.class_weights),
+            values: join(&mut runs, |run| &mut run.values),
+        }
     }
 
     /// Links the nodes, or gives `None` if they are not exactly one tree.

@@ -76,6 +76,8 @@ pub struct Split {
     pub gap: Route,
     /// The fall in impurity that chose the test, times the known share, per unit of the node's weight.
     pub gain: f64,
+    /// The node's training values on either side of a threshold, if known: how far a picture may round it.
+    pub between: Option<[f64; 2]>,
 }
 
 impl Test {

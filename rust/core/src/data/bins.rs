@@ -1,0 +1,212 @@
+//! The whole table as one-byte bins, made once and shared by every node and fold.
+//!
+//! Eight columns are bundled side by side, so that one read serves eight tallies whose counters fit in cache.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::edges::{Edges, Finder, MAX_BINS};
+use super::{Column, Kind, Table, sorted_known};
+use crate::{Result, Run};
+
+/// How many columns share a bundle.
+pub const BUNDLE: usize = 8;
+/// Rows binned at a time: their values stay in the nearest cache.
+const BLOCK: usize = 256;
+
+/// The bins of one column. Missing values have one more, after these.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum Binning {
+    /// Ranges of values. A bin that is not `mixed` holds its top alone, and never needs refining.
+    Ranges { edges: Edges, mixed: Vec<bool> },
+    /// A bin per whole number below this count: a category's code, or a byte.
+    Codes(u32),
+}
+
+impl Binning {
+    /// Chooses the bins of a column from a sample of its rows.
+    pub fn choose(table: &Table<'_>, column: usize, most: usize) -> Self {
+        match (table.kinds()[column], &table.columns()[column]) {
+            (Kind::Categorical(count), _) => Self::Codes(count),
+            (_, Column::U8(_)) if most == MAX_BINS => Self::Codes(256),
+            _ => {
+                let mut sample = Vec::new();
+                table.gather(
+                    column,
+                    &spread(table.rows(), (table.rows() / 16).clamp(1024, 4096)),
+                    &mut sample,
+                );
+                Self::from_sample(&sample, most)
+            }
+        }
+    }
+
+    /// At most `most` ranges for an ordered column with values like these.
+    pub fn from_sample(sample: &[f64], most: usize) -> Self {
+        let edges = Edges::from_sample(&sorted_known(sample), most);
+        Self::Ranges { mixed: vec![!edges.repeats; edges.tops.len()], edges }
+    }
+
+    /// The number of bins of known values, which is also the bin of missing ones.
+    pub fn known(&self) -> usize {
+        match self {
+            Self::Ranges { mixed, .. } => mixed.len(),
+            Self::Codes(count) => *count as usize,
+        }
+    }
+
+    /// Whether a bin may hold different values.
+    #[inline]
+    pub fn is_mixed(&self, bin: usize) -> bool {
+        matches!(self, Self::Ranges { mixed, .. } if mixed[bin])
+    }
+
+    /// The greatest value that a bin may hold.
+    #[inline]
+    pub fn top(&self, bin: usize) -> f64 {
+        match self {
+            Self::Ranges { edges, .. } => edges.tops[bin],
+            Self::Codes(_) => bin as f64,
+        }
+    }
+
+    /// Records that these bins, too, were found mixed.
+    pub fn mix(&mut self, found: impl IntoIterator<Item = bool>) {
+        if let Self::Ranges { mixed, .. } = self {
+            mixed.iter_mut().zip(found).for_each(|(mixed, found)| *mixed |= found);
+        }
+    }
+}
+
+/// About `count` rising row numbers, one from each stretch, and jittered so as not to follow a period.
+pub fn spread(rows: usize, count: usize) -> Vec<u32> {
+    let stride = (rows / count).max(1);
+    let jitter = |at: usize| ((at as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40) as usize % stride;
+    (0..rows / stride).map(|at| (at * stride + jitter(at)) as u32).collect()
+}
+
+/// Up to eight columns and every row's bins in them.
+#[derive(Debug)]
+pub struct Bundle {
+    pub columns: Vec<usize>,
+    /// Empty for a lone column of too many categories for a byte, whose codes are read from the table.
+    pub codes: Vec<[u8; BUNDLE]>,
+}
+
+/// A binned table.
+#[derive(Debug)]
+pub struct Bins {
+    pub binnings: Vec<Binning>,
+    pub bundles: Vec<Bundle>,
+    pub seats: Vec<Seat>,
+}
+
+/// Where a column is kept.
+#[derive(Debug, Clone, Default)]
+pub struct Seat {
+    pub bundle: usize,
+    pub lane: usize,
+    /// Its bins among those of its bundle, the last being that of missing values.
+    pub bins: Range<usize>,
+}
+
+impl Bins {
+    /// Bins every cell, and finds out which bins are mixed.
+    pub fn new(table: &Table<'_>, mut binnings: Vec<Binning>, run: &Run) -> Result<Self> {
+        let is_wide = |&column: &usize| matches!(table.kinds()[column], Kind::Categorical(256..));
+        let (wide, narrow): (Vec<usize>, Vec<usize>) = (0..binnings.len()).partition(is_wide);
+        let finders = run.map(&binnings, |binning| match binning {
+            Binning::Ranges { edges, .. } => Some(Finder::new(edges)),
+            Binning::Codes(_) => None,
+        })?;
+        let bundle =
+            |columns: &[usize], rows| Bundle { columns: columns.to_vec(), codes: vec![[0; BUNDLE]; rows] };
+        let mut bundles: Vec<Bundle> =
+            narrow.chunks(BUNDLE).map(|columns| bundle(columns, table.rows())).collect();
+
+        // A task takes a stretch of rows through a few bundles, so a row-major table is read only once.
+        let stretch = (table.rows() / 256).clamp(16 * BLOCK, 256 * BLOCK);
+        let mut tasks: Vec<(usize, Vec<Stretch<'_>>)> = Vec::new();
+        for group in bundles.chunks_mut(4) {
+            let first = tasks.len();
+            tasks.extend((0..table.rows()).step_by(stretch).map(|start| (start, Vec::new())));
+            for Bundle { columns, codes } in group {
+                for (task, codes) in tasks[first..].iter_mut().zip(codes.chunks_mut(stretch)) {
+                    task.1.push(Stretch { columns, codes, mixed: [[false; 256]; BUNDLE] });
+                }
+            }
+        }
+        let done = run.map(tasks, |(start, mut stretches)| {
+            let mut values = Vec::with_capacity(BLOCK);
+            for offset in (0..stretches[0].codes.len()).step_by(BLOCK) {
+                for stretch in &mut stretches {
+                    stretch.bin_block(table, &binnings, &finders, (start, offset), &mut values);
+                }
+            }
+            stretches
+        })?;
+        for stretch in done.iter().flatten() {
+            stretch
+                .columns
+                .iter()
+                .zip(stretch.mixed)
+                .for_each(|(&column, mixed)| binnings[column].mix(mixed));
+        }
+
+        bundles.extend(wide.iter().map(|&column| bundle(&[column], 0)));
+        let mut seats = vec![Seat::default(); binnings.len()];
+        for (index, bundle) in bundles.iter().enumerate() {
+            bundle.columns.iter().enumerate().fold(0, |first, (lane, &column)| {
+                seats[column] =
+                    Seat { bundle: index, lane, bins: first..first + binnings[column].known() + 1 };
+                seats[column].bins.end
+            });
+        }
+        Ok(Self { binnings, bundles, seats })
+    }
+}
+
+/// Some rows of one bundle.
+struct Stretch<'a> {
+    columns: &'a [usize],
+    codes: &'a mut [[u8; BUNDLE]],
+    mixed: [[bool; 256]; BUNDLE],
+}
+
+impl Stretch<'_> {
+    fn bin_block(
+        &mut self,
+        table: &Table<'_>,
+        binnings: &[Binning],
+        finders: &[Option<Finder>],
+        (start, offset): (usize, usize),
+        values: &mut Vec<f64>,
+    ) {
+        let length = BLOCK.min(self.codes.len() - offset);
+        let rows = start + offset..start + offset + length;
+        let mut lanes = [[0u8; BLOCK]; BUNDLE];
+        for ((&column, bins), mixed) in self.columns.iter().zip(&mut lanes).zip(&mut self.mixed) {
+            match (&binnings[column], &finders[column], &table.columns()[column]) {
+                (Binning::Codes(256), _, Column::U8(cells)) => {
+                    bins.iter_mut().zip(rows.clone()).for_each(|(bin, row)| *bin = cells[row]);
+                }
+                (Binning::Ranges { edges, .. }, Some(finder), _) => {
+                    table.read(column, rows.clone(), values);
+                    finder.find(values, bins);
+                    if edges.repeats {
+                        finder.mark_mixed(values, bins, mixed);
+                    }
+                }
+                (binning, ..) => {
+                    table.read(column, rows.clone(), values);
+                    let gap = binning.known() as f64;
+                    bins.iter_mut().zip(&*values).for_each(|(bin, &code)| *bin = code.min(gap) as u8);
+                }
+            }
+        }
+        for (row, codes) in self.codes[offset..offset + length].iter_mut().enumerate() {
+            *codes = std::array::from_fn(|lane| lanes[lane][row]);
+        }
+    }
+}

@@ -1,0 +1,266 @@
+//! The first half of the step that grows a node: weigh its rows, and search for its split.
+
+use super::Plan;
+use super::c45::TrainingSet;
+use super::draw::Draw;
+use super::path::Paths;
+use super::policy::Ballot;
+use super::record::Weighing;
+use crate::data::{Bins, RowSpan, Rows, Table};
+use crate::impurity::{Formula, Size, WEIGHT};
+use crate::split::binned::{Binned, Histogram, Picked, Shortlist};
+use crate::split::sorted::{self, Lists, Moves, Source};
+use crate::split::{Candidate, Contest, Random, Scratch, Terms};
+use crate::tree::{Builder, ClassWeight, Split, Summary};
+use crate::{Result, Run, TOLERANCE};
+
+/// The growing of one tree.
+pub struct Growth<'a> {
+    pub table: &'a Table<'a>,
+    pub plan: &'a Plan<'a>,
+    pub paths: &'a Paths,
+    /// What was imputed in each column, if anything.
+    pub fills: &'a [f64],
+    pub root_weight: f64,
+    /// For J48 alone.
+    pub training_set: Option<TrainingSet<'a>>,
+    pub run: &'a Run,
+}
+
+/// A node that is yet to be grown.
+#[derive(Debug)]
+pub struct Node {
+    pub rows: Rows,
+    pub depth: usize,
+    pub seed: u64,
+    /// The range that monotonic constraints leave to its predictions.
+    pub bounds: (f64, f64),
+    /// Its part of the tree, for showing progress.
+    pub share: f64,
+    pub index: Index,
+}
+
+/// What a node is searched through.
+#[derive(Debug)]
+pub enum Index {
+    /// Nothing: it is known to be a leaf.
+    Leaf,
+    /// To be built from its rows.
+    Pending,
+    Binned(Box<Histogram>),
+    Sorted(Lists),
+}
+
+impl Node {
+    pub fn root(rows: Rows, growth: &Growth<'_>) -> Self {
+        let index = if growth.must_be_leaf(rows.span(), 0) { Index::Leaf } else { Index::Pending };
+        let bounds = (f64::NEG_INFINITY, f64::INFINITY);
+        Self { rows, depth: 0, seed: growth.plan.settings.seed, bounds, share: 1.0, index }
+    }
+}
+
+/// The split that a node is to have.
+#[derive(Debug)]
+pub struct Decision {
+    pub summary: Summary,
+    pub split: Split,
+    /// Where its cut lies in the node's sorted list, if it was found there.
+    pub position: Option<u32>,
+}
+
+/// One thread's buffers.
+#[derive(Debug)]
+pub struct Worker {
+    pub weighing: Weighing,
+    /// The values of the node last searched or recorded.
+    pub values: Vec<f64>,
+    /// The class weights that ended at the node last routed or recorded.
+    pub ended: Vec<ClassWeight>,
+    pub places: Vec<u32>,
+    pub heaps: Vec<Rows>,
+    pub moves: Moves,
+    scratch: Scratch,
+    contest: Contest,
+    draw: Draw,
+}
+
+impl Worker {
+    pub fn new(plan: &Plan<'_>) -> Self {
+        let (values, ended, places, heaps, moves, scratch, contest, draw) = Default::default();
+        Self { weighing: Weighing::new(plan), values, ended, places, heaps, moves, scratch, contest, draw }
+    }
+}
+
+impl<'a> Growth<'a> {
+    /// The stopping rules that need no more than a glance at the rows.
+    #[inline]
+    pub fn must_be_leaf(&self, rows: RowSpan<'_>, depth: usize) -> bool {
+        let answers = &self.plan.answers;
+        let size = || match answers.weights_are_counts || self.plan.repeats_rows || !rows.fractions.is_empty()
+        {
+            true => answers.size(rows),
+            false => Size { count: rows.ids.len() as f64, weight: f64::INFINITY },
+        };
+        self.plan.settings.limits.max_depth == Some(depth)
+            || answers.is_pure(rows.ids)
+            || self.is_too_small(size())
+    }
+
+    #[inline]
+    pub fn is_too_small(&self, size: Size) -> bool {
+        let (plan, limits) = (self.plan, &self.plan.settings.limits);
+        let rows_held = if plan.repeats_rows { size.weight * plan.weight_unit } else { size.count };
+        rows_held < plan.rules.slacken(1.0)
+            || size.count < plan.rules.slacken(limits.min_samples_split.max(2.0 * limits.min_samples_leaf))
+    }
+
+    /// Adds a node to the tree as a leaf.
+    #[inline]
+    pub fn add_leaf(&self, node: &Node, worker: &mut Worker, nodes: &mut Builder) {
+        let weighing = &mut worker.weighing;
+        weighing.of_rows(self.plan, node.rows.span());
+        weighing.values(self.plan, node.bounds, &mut worker.values);
+        weighing.class_weights(self.plan, &mut worker.ended);
+        nodes.push(self.summary(node, weighing), None, &worker.ended, &worker.values);
+    }
+
+    #[inline]
+    fn summary(&self, node: &Node, weighing: &Weighing) -> Summary {
+        let mut summary = weighing.summary(self.plan);
+        if self.plan.answers.weights_are_counts && self.plan.answers.weights.is_some() {
+            summary.rows = (0..node.rows.len()).map(|at| node.rows.span().fraction(at)).sum();
+        }
+        summary
+    }
+
+    pub fn binned(&self, bins: &'a Bins) -> Binned<'a> {
+        Binned { table: self.table, answers: &self.plan.answers, bins }
+    }
+
+    /// Finds a node's split, if it is to have one.
+    #[inline]
+    pub fn search(&self, node: &mut Node, worker: &mut Worker) -> Result<Option<Decision>> {
+        if matches!(node.index, Index::Leaf) {
+            return Ok(None);
+        }
+        self.weigh(node, &mut worker.weighing)?;
+        let Worker { weighing, scratch, contest, draw, places, values, .. } = worker;
+        if self.is_pure_enough(weighing) {
+            return Ok(None);
+        }
+        let terms = &self.terms(weighing, node.bounds, node.seed);
+        let source = Source { table: self.table, ids: &node.rows.ids };
+        let mut search_among = |columns: Option<&[u32]>, contest: &mut Contest| {
+            contest.reset(terms);
+            let listed = columns.unwrap_or(&self.plan.columns);
+            if let (Index::Binned(histogram), Some(bins)) = (&node.index, &self.paths.bins) {
+                let shortlist = Shortlist::new(terms, bins, histogram, listed)?;
+                let wanted = shortlist.wanted(bins);
+                let picked =
+                    Picked::from_rows(self.binned(bins), &node.rows, &wanted, terms.formula, self.run)?;
+                return shortlist.refine(terms, bins, histogram, picked, contest);
+            }
+            if !self.paths.inherits_lists {
+                node.index = Index::Sorted(Lists::sort(source, listed, self.run)?);
+            } else if matches!(node.index, Index::Pending) {
+                node.index = Index::Sorted(Lists::sort(source, &self.plan.columns, self.run)?);
+            }
+            let Index::Sorted(lists) = &node.index else { unreachable!("the lists were just made") };
+            sorted::search(terms, (source, lists), columns, scratch, contest)
+        };
+        match self.plan.settings.max_features.filter(|&count| count < self.plan.columns.len()) {
+            None => search_among(None, contest)?,
+            Some(mut count) => {
+                let random = &mut Random::new(node.seed, u64::from(u32::MAX));
+                draw.reset(&self.plan.columns);
+                while let Some(columns) = draw.deal(std::mem::replace(&mut count, 1), random) {
+                    search_among(Some(columns), contest)?;
+                    if contest.has_test() {
+                        break;
+                    }
+                }
+            }
+        }
+        let Some(winner) = self.choose(contest, terms) else { return Ok(None) };
+        let lists = if let Index::Sorted(lists) = &node.index { Some((source, lists)) } else { None };
+        let (split, position) = self.make_split(winner, terms, lists, places)?;
+        weighing.values(self.plan, node.bounds, values);
+        Ok(Some(Decision { summary: self.summary(node, weighing), split, position }))
+    }
+
+    /// Weighs a node, from its histogram if it is to be searched through one.
+    #[inline]
+    fn weigh(&self, node: &mut Node, weighing: &mut Weighing) -> Result<()> {
+        let bins = match node.index {
+            Index::Binned(_) => self.paths.bins.as_ref(),
+            Index::Pending => self.paths.bins_for(self.plan, node.rows.len(), node.depth),
+            _ => None,
+        };
+        let Some(bins) = bins else {
+            weighing.of_rows(self.plan, node.rows.span());
+            return Ok(());
+        };
+        if let Index::Binned(histogram) = &node.index {
+            weighing.of_tally(&histogram.formula, histogram.total(bins));
+            if histogram.is_precise(&weighing.total, self.plan.answers.weights.is_some()) {
+                return Ok(());
+            }
+        }
+        let histogram =
+            Histogram::tally(self.binned(bins), &node.rows, &self.centred_on(&node.rows)?, self.run)?;
+        weighing.of_tally(&histogram.formula, histogram.total(bins));
+        node.index = Index::Binned(Box::new(histogram));
+        Ok(())
+    }
+
+    /// The formula with a slot for every class, or centred on the mean of these rows.
+    fn centred_on(&self, rows: &Rows) -> Result<Formula> {
+        let mut formula = self.plan.answers.formula.clone();
+        if !formula.shape.has_classes() {
+            let chunks = self.run.map(rows.chunks(), |chunk| {
+                let mut weighing = Weighing::new(self.plan);
+                weighing.of_rows(self.plan, chunk);
+                (weighing.total[WEIGHT], weighing.sample.formula.centre)
+            })?;
+            let weight: f64 = chunks.iter().map(|chunk| chunk.0).sum();
+            let mean = |(output, first): (usize, &f64)| {
+                first
+                    + chunks
+                        .iter()
+                        .map(|(part, centre)| part / weight * (centre[output] - first))
+                        .sum::<f64>()
+            };
+            formula.centre = chunks[0].1.iter().enumerate().map(mean).collect();
+        }
+        Ok(formula)
+    }
+
+    #[inline]
+    pub fn is_pure_enough(&self, weighing: &Weighing) -> bool {
+        let least = self.plan.settings.limits.min_impurity;
+        least > 0.0 && weighing.summary(self.plan).impurity < least * (1.0 - TOLERANCE)
+    }
+
+    #[inline]
+    pub fn terms<'t>(&'t self, weighing: &'t Weighing, bounds: (f64, f64), seed: u64) -> Terms<'t> {
+        let (rules, limits) = (&self.plan.rules, &self.plan.settings.limits);
+        let least_weight = limits.min_weight_fraction_leaf * self.root_weight;
+        let least =
+            Size { count: rules.slacken(limits.min_samples_leaf), weight: rules.slacken(least_weight) };
+        Terms { least, bounds, seed, ..weighing.terms(self.plan, self.run) }
+    }
+
+    /// The policy's choice among the tests found, if it gains enough.
+    #[inline]
+    pub fn choose(&self, contest: &mut Contest, terms: &Terms<'_>) -> Option<Candidate> {
+        let (plan, limits) = (self.plan, &self.plan.settings.limits);
+        let as_mass =
+            |limit: f64, weight: f64| if limit > 0.0 { limit * weight / plan.impurity_unit } else { 0.0 };
+        let least_gain = as_mass(limits.min_gain, terms.total[WEIGHT]);
+        let many_valued = self.training_set.as_ref().map_or(&[][..], |set| &set.many_valued);
+        let ballot = Ballot { settings: &plan.settings, least_gain, many_valued };
+        let least_decrease = as_mass(limits.min_impurity_decrease, self.root_weight);
+        (plan.policy.choose)(contest, terms, &ballot)
+            .filter(|w| w.gain.max(0.0) >= least_decrease - terms.tolerance())
+    }
+}

@@ -1,0 +1,258 @@
+//! The targets and weights of a node's rows, copied side by side and ready to be tallied.
+
+use serde::{Deserialize, Serialize};
+
+use super::tally::deviance;
+use super::{COUNT, Formula, SUMS, Shape, Size, WEIGHT};
+use crate::data::{RowSpan, Target};
+use crate::tree::Criterion;
+
+/// The training targets and weights, in units that keep their squares far from overflow.
+#[derive(Debug, Clone)]
+pub struct Answers<'a> {
+    pub target: Target<'a>,
+    /// `None` where all are equal.
+    pub weights: Option<&'a [f64]>,
+    /// What values are multiplied by: a power of two.
+    pub value_scale: f64,
+    /// What weights are multiplied by.
+    pub weight_scale: f64,
+    /// C4.5 counts a row as its weight.
+    pub weights_are_counts: bool,
+    /// The formula with a slot for every class, and no centre yet.
+    pub formula: Formula,
+}
+
+impl Answers<'_> {
+    /// The weight of a whole row.
+    #[inline]
+    pub fn weight(&self, id: u32) -> f64 {
+        self.weights.map_or(1.0, |weights| weights[id as usize] * self.weight_scale)
+    }
+
+    /// The count and weight of some rows.
+    #[inline]
+    pub fn size(&self, rows: RowSpan<'_>) -> Size {
+        let count =
+            if rows.fractions.is_empty() { rows.ids.len() as f64 } else { rows.fractions.iter().sum() };
+        let weights = rows.ids.iter().enumerate().map(|(at, &id)| self.weight(id) * rows.fraction(at));
+        let weight = if self.weights.is_some() { weights.sum() } else { count };
+        Size { count: if self.weights_are_counts { weight } else { count }, weight }
+    }
+
+    /// Whether the rows all have the same target.
+    #[inline]
+    pub fn is_pure(&self, ids: &[u32]) -> bool {
+        fn all_equal<T: PartialEq>(cells: &[T], width: usize, ids: &[u32]) -> bool {
+            let cell = |id: u32, output| &cells[id as usize * width + output];
+            (0..width).all(|output| ids.iter().skip(1).all(|&id| cell(id, output) == cell(ids[0], output)))
+        }
+        match self.target {
+            Target::Classes { labels, counts } => all_equal(labels, counts.len(), ids),
+            Target::Values { values, outputs } => all_equal(values, outputs, ids),
+        }
+    }
+}
+
+/// Some rows, by position.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Sample {
+    pub formula: Formula,
+    pub len: usize,
+    /// Per row and output, the class's slot after [`SUMS`].
+    pub labels: Vec<u32>,
+    /// Per row and output, the distance from the centre. With two classes, the label.
+    pub values: Vec<f64>,
+    /// Empty if all are 1.
+    pub weights: Vec<f64>,
+    /// Empty if all are 1.
+    pub counts: Vec<f64>,
+}
+
+impl Sample {
+    pub fn new(formula: Formula) -> Self {
+        Self { formula, len: 0, labels: vec![], values: vec![], weights: vec![], counts: vec![] }
+    }
+
+    /// The rows, for tallies of a given formula.
+    pub fn of(answers: &Answers<'_>, rows: RowSpan<'_>, formula: &Formula) -> Self {
+        let mut sample = Self::new(formula.clone());
+        sample.load(answers, rows);
+        sample.measure_from_centre();
+        sample
+    }
+
+    /// Takes these rows, with class numbers for slots and values not yet centred.
+    #[inline]
+    fn load(&mut self, answers: &Answers<'_>, rows: RowSpan<'_>) {
+        self.len = rows.ids.len();
+        self.labels.clear();
+        self.values.clear();
+        self.weights.clear();
+        self.counts.clear();
+        let ids = rows.ids.iter().map(|&id| id as usize);
+        match answers.target {
+            Target::Classes { labels, counts: [_] } => self.labels.extend(ids.map(|id| labels[id])),
+            Target::Classes { labels, counts } => ids.for_each(|id| {
+                labels[id * counts.len()..].iter().zip(counts).fold(0, |first, (label, count)| {
+                    self.labels.push(first + label);
+                    first + count
+                });
+            }),
+            Target::Values { values, outputs: 1 } => {
+                self.values.extend(ids.map(|id| values[id] * answers.value_scale))
+            }
+            Target::Values { values, outputs } => {
+                let cells = ids.flat_map(|id| &values[id * outputs..][..outputs]);
+                self.values.extend(cells.map(|value| value * answers.value_scale));
+            }
+        }
+        if answers.weights.is_some() || !rows.fractions.is_empty() {
+            self.weights
+                .extend(rows.ids.iter().enumerate().map(|(at, &id)| answers.weight(id) * rows.fraction(at)));
+            self.counts.extend_from_slice(if answers.weights_are_counts {
+                &self.weights
+            } else {
+                rows.fractions
+            });
+        }
+    }
+
+    #[inline]
+    fn measure_from_centre(&mut self) {
+        match self.formula.centre[..] {
+            [centre] => self.values.iter_mut().for_each(|value| *value -= centre),
+            ref centres => {
+                self.values.iter_mut().zip(centres.iter().cycle()).for_each(|(v, centre)| *v -= centre)
+            }
+        }
+    }
+
+    /// Takes these rows under a formula of their own, centred on their mean or with slots only for the classes
+    /// that they have, which it lists in `classes`. `slots` is scratch with a zero per class.
+    #[inline]
+    pub fn fit(
+        &mut self,
+        answers: &Answers<'_>,
+        rows: RowSpan<'_>,
+        classes: &mut Vec<u32>,
+        slots: &mut [u32],
+    ) {
+        self.load(answers, rows);
+        let Shape { criterion, outputs, .. } = self.formula.shape;
+        classes.clear();
+        self.formula.centre.clear();
+        if self.formula.shape.has_classes() {
+            if slots.len() <= self.labels.len() {
+                self.labels.iter().for_each(|&class| slots[class as usize] = 1);
+                classes.extend((0..slots.len() as u32).filter(|&class| slots[class as usize] == 1));
+            } else {
+                classes.extend(
+                    self.labels
+                        .iter()
+                        .filter(|&&class| std::mem::replace(&mut slots[class as usize], 1) == 0),
+                );
+                classes.sort_unstable();
+            }
+            if classes.len() < slots.len() {
+                classes.iter().zip(0..).for_each(|(&class, slot)| slots[class as usize] = slot);
+                self.labels.iter_mut().for_each(|label| *label = slots[*label as usize]);
+            }
+            classes.iter().for_each(|&class| slots[class as usize] = 0);
+            self.formula.shape = Shape::new(criterion, outputs, classes.len());
+            self.spell_out_two_classes();
+        } else {
+            for output in 0..outputs {
+                // Measured from the first value, equal values have exactly that mean.
+                let first = self.values[output];
+                let offsets = self.values[output..].iter().step_by(outputs).map(|value| value - first);
+                let mean = match &self.weights[..] {
+                    [] => offsets.sum::<f64>() / self.len as f64,
+                    weights => {
+                        offsets.zip(weights).map(|(v, w)| v * w).sum::<f64>() / weights.iter().sum::<f64>()
+                    }
+                };
+                self.formula.centre.push(first + mean);
+            }
+            self.measure_from_centre();
+        }
+    }
+
+    /// Gini on two classes is twice the variance of the label, and is scanned as that.
+    pub fn spell_out_two_classes(&mut self) {
+        if self.formula.shape == Shape::new(Criterion::Gini, 1, 2) {
+            self.values.extend(self.labels.iter().map(|&label| f64::from(label)));
+        }
+    }
+
+    /// Adds the rows of another sample of the same formula.
+    pub fn append(&mut self, other: &Self) {
+        for (own, others) in [(&mut self.weights, &other.weights), (&mut self.counts, &other.counts)] {
+            if !own.is_empty() || !others.is_empty() {
+                own.resize(self.len, 1.0);
+                own.extend_from_slice(others);
+                own.resize(self.len + other.len, 1.0);
+            }
+        }
+        self.labels.extend_from_slice(&other.labels);
+        self.values.extend_from_slice(&other.values);
+        self.len += other.len;
+    }
+
+    #[inline(always)]
+    pub fn size(&self, row: usize) -> Size {
+        let or_one = |all: &[f64]| all.get(row).copied().unwrap_or(1.0);
+        Size { count: or_one(&self.counts), weight: or_one(&self.weights) }
+    }
+
+    /// Adds one row to a tally. `shape` is the formula's, perhaps as a constant.
+    #[inline(always)]
+    pub fn add_row(&self, shape: Shape, row: usize, tally: &mut [f64]) {
+        let Size { count, weight } = self.size(row);
+        tally[COUNT] += count;
+        tally[WEIGHT] += weight;
+        for output in 0..shape.outputs {
+            let cell = row * shape.outputs + output;
+            if shape.has_classes() {
+                tally[SUMS + self.labels[cell] as usize] += weight;
+                continue;
+            }
+            let value = self.values[cell];
+            tally[SUMS + output] += weight * value;
+            if shape.criterion == Criterion::Poisson {
+                let centre = self.formula.centre[output];
+                tally[SUMS + shape.outputs] += weight * deviance(value, centre);
+                tally[SUMS + shape.outputs + 1 + output] += f64::from(u8::from(value > -centre));
+            } else {
+                tally[SUMS + shape.outputs] += weight * value * value;
+            }
+        }
+    }
+
+    /// Adds some rows to a tally.
+    #[inline]
+    pub fn add_rows(&self, rows: impl ExactSizeIterator<Item = usize>, tally: &mut [f64]) {
+        let shape = self.formula.shape;
+        let size = rows.len() as f64;
+        if shape.outputs > 1 || shape.criterion == Criterion::Poisson {
+            rows.for_each(|row| self.add_row(shape, row, tally));
+        } else if !shape.has_classes() {
+            let mut sums = [0.0; 4];
+            rows.for_each(|row| self.add_row(Shape::new(Criterion::SquaredError, 1, 0), row, &mut sums));
+            super::add(tally, &sums);
+        } else if !self.weights.is_empty() {
+            let mut sum = Size::default();
+            for row in rows {
+                sum = sum.plus(self.size(row));
+                tally[SUMS + self.labels[row] as usize] += self.weights[row];
+            }
+            super::add(tally, &[sum.count, sum.weight]);
+        } else if shape.width == SUMS + 2 {
+            let second = f64::from(rows.map(|row| self.labels[row]).sum::<u32>());
+            super::add(tally, &[size, size, size - second, second]);
+        } else {
+            rows.for_each(|row| tally[SUMS + self.labels[row] as usize] += 1.0);
+            super::add(tally, &[size, size]);
+        }
+    }
+}

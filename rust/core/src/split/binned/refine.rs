@@ -1,0 +1,138 @@
+//! Picks the rows of shortlisted bins, and finds the exact best cut among them.
+
+use serde::{Deserialize, Serialize};
+
+use super::bound::{Prospect, Shortlist};
+use super::{Binned, Histogram};
+use crate::data::{BUNDLE, Bins, Entry, Kind, RowSpan, Rows, Sorter};
+use crate::impurity::{COUNT, Formula, Sample};
+use crate::split::scan::{Stretch, scan_stretches};
+use crate::split::sweep::{Gaps, Sweep};
+use crate::split::{Contest, Scratch, Terms};
+use crate::{Result, Run};
+
+/// The rows in some bins of one column: their values, targets and weights.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Picked {
+    column: u32,
+    values: Vec<f64>,
+    sample: Sample,
+}
+
+impl Picked {
+    /// Picks the rows that [`Shortlist::wanted`] asks for.
+    pub fn from_rows(
+        data: Binned<'_>,
+        rows: &Rows,
+        wanted: &[(u32, Vec<bool>)],
+        formula: &Formula,
+        run: &Run,
+    ) -> Result<Vec<Self>> {
+        let from_chunk = |chunk: RowSpan<'_>| {
+            let pick = |(column, bins): &(u32, Vec<bool>)| {
+                let rows = chunk.pick(&positions_in(data.bins, *column as usize, bins, chunk.ids));
+                let mut values = Vec::new();
+                data.table.gather(*column as usize, &rows.ids, &mut values);
+                Self { column: *column, values, sample: Sample::of(data.answers, rows.span(), formula) }
+            };
+            run.map(wanted, pick)
+        };
+        let chunks = run.map(rows.chunks().filter(|_| !wanted.is_empty()), from_chunk)?;
+        chunks.into_iter().try_fold(Vec::new(), |all, more| Ok(Self::join(all, more?)))
+    }
+
+    /// Joins the picks from two sets of rows. Either may be empty.
+    pub fn join(mut first: Vec<Self>, second: Vec<Self>) -> Vec<Self> {
+        if first.is_empty() {
+            return second;
+        }
+        for (first, second) in first.iter_mut().zip(second) {
+            first.values.extend(second.values);
+            first.sample.append(&second.sample);
+        }
+        first
+    }
+}
+
+/// The positions of the rows that are in the wanted bins of a column.
+fn positions_in(bins: &Bins, column: usize, wanted: &[bool], ids: &[u32]) -> Vec<u32> {
+    const BLOCK: usize = 256;
+    let seat = &bins.seats[column];
+    let (codes, lane) = (&bins.bundles[seat.bundle].codes[..], seat.lane % BUNDLE);
+    let is_wanted: [u8; 256] = std::array::from_fn(|bin| u8::from(wanted.get(bin) == Some(&true)));
+    let (mut positions, mut block) = (Vec::new(), [0; BLOCK]);
+    for (ids, first) in ids.chunks(BLOCK).zip((0..).step_by(BLOCK)) {
+        let mut found = 0;
+        for (&id, position) in ids.iter().zip(first..) {
+            block[found % BLOCK] = position;
+            found += usize::from(is_wanted[usize::from(codes[id as usize][lane])]);
+        }
+        positions.extend_from_slice(&block[..found]);
+    }
+    positions
+}
+
+impl Shortlist {
+    /// Offers every test that could win to the contest.
+    pub fn refine(
+        self,
+        terms: &Terms<'_>,
+        bins: &Bins,
+        histogram: &Histogram,
+        picked: Vec<Picked>,
+        contest: &mut Contest,
+    ) -> Result<()> {
+        let mut picked = picked.into_iter().peekable();
+        let tasks = self
+            .entries
+            .into_iter()
+            .map(|(column, prospect)| (column, prospect, picked.next_if(|p| p.column == column)));
+        let contests = terms.run.map(tasks, |(column, prospect, picked)| match prospect {
+            Prospect::Searched(contest) => contest,
+            Prospect::Bins(marks) => {
+                let nothing =
+                    || Picked { column, values: Vec::new(), sample: Sample::new(terms.formula.clone()) };
+                refine_column(terms, bins, histogram, &marks, picked.unwrap_or_else(nothing))
+            }
+        })?;
+        contests.into_iter().for_each(|later| contest.merge(later));
+        Ok(())
+    }
+}
+
+fn refine_column(
+    terms: &Terms<'_>,
+    bins: &Bins,
+    histogram: &Histogram,
+    marks: &[bool],
+    mut picked: Picked,
+) -> Contest {
+    picked.sample.spell_out_two_classes();
+    let terms = &Terms { sample: &picked.sample, ..*terms };
+    let mut sorted = vec![Entry::default(); picked.values.len()];
+    Sorter::default().sort(&picked.values, Kind::Ordered, &mut sorted);
+    let value_of = |entry: &Entry| picked.values[entry.row as usize];
+
+    let binning = &bins.binnings[picked.column as usize];
+    let (tallies, gaps) = histogram.column(bins, picked.column as usize);
+    let mut rest = &sorted[..];
+    let occupied = tallies.chunks_exact(gaps.len()).enumerate().filter(|(_, tally)| tally[COUNT] > 0.0);
+    let stretch = |(bin, tally): (usize, _)| match (marks[bin], binning.is_mixed(bin)) {
+        (false, _) => Stretch::Skipped(tally),
+        (true, false) => Stretch::Value(binning.top(bin), tally),
+        (true, true) => {
+            let rows;
+            (rows, rest) = rest.split_at(rest.partition_point(|entry| value_of(entry) <= binning.top(bin)));
+            Stretch::Rows(rows, tally)
+        }
+    };
+    let stretches: Vec<Stretch<'_>> = occupied.map(stretch).collect();
+
+    let (mut contest, mut scratch) = (Contest::new(terms), Scratch::default());
+    if !stretches.is_empty() {
+        let sweep = &mut Sweep::new(terms, picked.column, Gaps::Tally(gaps), &mut scratch.sides);
+        scan_stretches(sweep, stretches.iter(), value_of, &mut contest);
+        contest.close_column(terms);
+    }
+    contest
+}

@@ -1,0 +1,192 @@
+//! The tie rule: the winner is the first test whose gain is within the tolerance of the best.
+//!
+//! Tests are offered in order, so the winner beats everything before it. Only such records are kept, and only
+//! while they stay within the tolerance of the latest.
+
+use super::{Judging, Terms};
+use crate::J48_TOLERANCE;
+use crate::impurity::{WEIGHT, xlogx};
+use crate::tree::CategoryMap;
+
+/// Where a test sends the node's rows whose value is missing.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum GapSide {
+    /// There are none.
+    Unmet,
+    Left,
+    Right,
+    /// The missing-value strategy deals with them, outside the two sides.
+    Apart,
+}
+
+/// Which test of a column is meant.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Cut {
+    /// After this position of the sequence being scanned.
+    After(u32),
+    /// Between these neighbouring values.
+    Between(f64, f64),
+    /// At this threshold.
+    At(f64),
+    /// Missing or not.
+    Known,
+    Categories(Box<CategoryMap>),
+}
+
+/// A test and its merit.
+#[derive(Debug, Clone)]
+pub struct Candidate {
+    pub column: u32,
+    pub cut: Cut,
+    pub side: GapSide,
+    /// The mass that it removes.
+    pub gain: f64,
+    /// The weight of its first branch.
+    pub left_weight: f64,
+}
+
+/// A column's best test, with what C4.5 asks of it.
+#[derive(Debug, Clone)]
+pub struct Finding {
+    pub candidate: Candidate,
+    /// How many cuts were allowed.
+    pub cuts: usize,
+    /// The entropy of the branch weights, gaps being one more branch, times the node's weight.
+    pub split_information: f64,
+}
+
+/// What a column's search notes for its [`Finding`].
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Notes {
+    pub cuts: usize,
+    pub gap_weight: f64,
+    /// Σ w·log₂w over the known branches of a many-way test.
+    pub branch_terms: f64,
+}
+
+/// The tests still in the running.
+#[derive(Debug, Default)]
+pub struct Contest {
+    /// What a gain must exceed to be worth offering.
+    pub bar: f64,
+    /// How far a gain must exceed the record: J48's rule.
+    margin: f64,
+    tolerance: f64,
+    records: Vec<Candidate>,
+    pub notes: Notes,
+    /// One per column that has a test, unless judging is overall.
+    pub findings: Vec<Finding>,
+}
+
+impl Contest {
+    pub fn new(terms: &Terms<'_>) -> Self {
+        let mut contest = Self::default();
+        contest.reset(terms);
+        contest
+    }
+
+    #[inline]
+    pub fn reset(&mut self, terms: &Terms<'_>) {
+        (self.margin, self.tolerance) = match terms.rules.judging {
+            Judging::J48 { .. } => (J48_TOLERANCE * terms.total[WEIGHT], 0.0),
+            _ => (0.0, terms.tolerance()),
+        };
+        self.findings.clear();
+        self.start_afresh();
+    }
+
+    #[inline]
+    fn start_afresh(&mut self) {
+        self.records.clear();
+        self.notes = Notes::default();
+        self.bar = if self.margin > 0.0 { self.margin } else { f64::NEG_INFINITY };
+    }
+
+    /// Enters a test that comes after all those entered so far, and whose gain exceeds the bar.
+    #[inline]
+    pub fn enter(&mut self, candidate: Candidate) {
+        let floor = candidate.gain - self.tolerance;
+        self.bar = candidate.gain + self.margin;
+        match &mut self.records[..] {
+            [only] if only.gain < floor => *only = candidate,
+            _ => self.enter_among_ties(candidate, floor),
+        }
+    }
+
+    fn enter_among_ties(&mut self, candidate: Candidate, floor: f64) {
+        let beaten = self.records.partition_point(|record| record.gain < floor);
+        self.records.drain(..beaten);
+        self.records.push(candidate);
+    }
+
+    /// Enters a test if its gain exceeds the bar.
+    #[inline]
+    pub fn offer(&mut self, candidate: Candidate) {
+        if candidate.gain > self.bar {
+            self.enter(candidate);
+        }
+    }
+
+    /// Offers a column's only test, which J48 lets stand even without gain.
+    pub fn offer_sole(&mut self, candidate: Candidate) {
+        if self.margin > 0.0 { self.enter(candidate) } else { self.offer(candidate) }
+    }
+
+    /// Lets the scan just ended turn the positions that it entered into tests.
+    pub fn spell_out(&mut self, column: u32, mut describe: impl FnMut(&mut Candidate, usize)) {
+        for record in self.records.iter_mut().rev().take_while(|record| record.column == column) {
+            if let Cut::After(position) = record.cut {
+                describe(record, position as usize);
+            }
+        }
+    }
+
+    /// Ends a column. Unless judging is overall, its best test becomes a finding and the next starts afresh.
+    #[inline]
+    pub fn close_column(&mut self, terms: &Terms<'_>) {
+        if terms.rules.judging == Judging::Overall {
+            return;
+        }
+        if let Some(candidate) = self.take_winner() {
+            let Notes { cuts, gap_weight, branch_terms } = self.notes;
+            let (weight, term) = (terms.total[WEIGHT], |weight| xlogx(weight, terms.formula.tiny));
+            let known_terms = match candidate.cut {
+                Cut::Categories(_) => branch_terms,
+                _ => term(candidate.left_weight) + term(weight - gap_weight - candidate.left_weight),
+            };
+            let split_information = term(weight) - known_terms - term(gap_weight);
+            self.findings.push(Finding { candidate, cuts, split_information });
+        }
+        self.start_afresh();
+    }
+
+    /// Takes in the contest of the columns that come next.
+    pub fn merge(&mut self, later: Self) {
+        later.records.into_iter().for_each(|record| self.offer(record));
+        self.findings.extend(later.findings);
+    }
+
+    /// Whether the leader leaves no impurity, so that nothing later could displace it.
+    #[inline]
+    pub fn is_decided(&self, terms: &Terms<'_>) -> bool {
+        self.records.first().is_some_and(|leader| leader.gain >= terms.mass - self.tolerance / 2.0)
+    }
+
+    /// Whether any test has been entered.
+    pub fn has_test(&self) -> bool {
+        !self.records.is_empty() || !self.findings.is_empty()
+    }
+
+    #[inline]
+    pub fn take_winner(&mut self) -> Option<Candidate> {
+        self.records.truncate(1);
+        self.records.pop()
+    }
+}
+
+impl Finding {
+    /// Gain over split information.
+    pub fn gain_ratio(&self) -> f64 {
+        if self.split_information > 0.0 { self.candidate.gain / self.split_information } else { 0.0 }
+    }
+}

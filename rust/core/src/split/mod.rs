@@ -1,0 +1,22 @@
+//! Finding a node's best test, exactly.
+//!
+//! A [`Sweep`] moves a cut through one column and scores it under the node's [`Terms`]; every allowed test is
+//! offered to a [`Contest`], which applies the tie rule. Two searches feed them: [`binned`] for large nodes and
+//! [`sorted`] for small ones.
+
+pub mod binned;
+mod categories;
+mod contest;
+mod kernels;
+mod random;
+mod scan;
+pub mod sorted;
+mod sweep;
+mod terms;
+mod threshold;
+
+pub use contest::{Candidate, Contest, Cut, Finding, GapSide};
+pub use random::Random;
+pub use sweep::Scratch;
+pub use terms::{Judging, Rules, Terms};
+pub use threshold::midpoint;

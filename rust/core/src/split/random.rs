@@ -1,0 +1,61 @@
+//! Random choices. Each node seeds its own from its path, so they do not depend on the order of work.
+
+use super::sweep::Sweep;
+use super::{Contest, Cut, GapSide};
+use crate::data::Entry;
+
+/// The SplitMix64 generator.
+#[derive(Debug, Clone, Copy)]
+pub struct Random(u64);
+
+impl Random {
+    /// One of the independent streams of a seed.
+    #[inline]
+    pub fn new(seed: u64, stream: u64) -> Self {
+        Self(Self(seed).next() ^ stream.wrapping_mul(0xD6E8_FEB8_6659_FD93))
+    }
+
+    #[inline]
+    pub fn next(&mut self) -> u64 {
+        self.0 = self.0.wrapping_add(0x9E37_79B9_7F4A_7C15);
+        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
+        mixed ^ (mixed >> 31)
+    }
+
+    /// A number from 0 up to but not including `count`.
+    pub fn below(&mut self, count: usize) -> usize {
+        ((u128::from(self.next()) * count as u128) >> 64) as usize
+    }
+
+    /// Draws the side of the gaps for a column's one random test. A column that cannot be cut offers "missing
+    /// or not" instead.
+    pub(super) fn begin_test(sweep: &mut Sweep<'_>, can_cut: bool, contest: &mut Contest) -> Option<Self> {
+        if !can_cut {
+            sweep.each_pass(contest, |_, _| {});
+            return None;
+        }
+        let mut random = Self::new(sweep.terms.seed, !u64::from(sweep.column));
+        if sweep.side == GapSide::Right && random.below(2) == 0 {
+            sweep.side = GapSide::Left;
+        }
+        sweep.restart(sweep.side == GapSide::Left);
+        Some(random)
+    }
+}
+
+/// Offers one threshold, drawn evenly between the least and greatest of the sorted known rows.
+pub fn cut_at_random(
+    sweep: &mut Sweep<'_>,
+    rows: &[Entry],
+    value_of: impl Fn(&Entry) -> f64,
+    contest: &mut Contest,
+) {
+    let (least, greatest) = (value_of(&rows[0]), value_of(&rows[rows.len() - 1]));
+    let Some(mut random) = Random::begin_test(sweep, least < greatest, contest) else { return };
+    let share = (random.next() >> 11) as f64 / (1u64 << 53) as f64;
+    let drawn = least.max(f64::MIN) * (1.0 - share) + greatest.min(f64::MAX) * share;
+    let threshold = if (least..greatest).contains(&drawn) { drawn } else { least };
+    sweep.add_rows(&rows[..rows.partition_point(|entry| value_of(entry) <= threshold)]);
+    sweep.offer(contest, Cut::At(threshold));
+}

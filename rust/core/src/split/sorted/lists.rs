@@ -1,0 +1,216 @@
+//! A node's sorted lists: one for each column that is not yet known to be constant.
+
+use super::Source;
+use crate::data::{Column, Entry, Kind, Sorter, part_gaps};
+use crate::split::Rules;
+use crate::tree::Split;
+use crate::{Result, Run};
+
+/// Threads share a node with at least this many entries.
+pub(super) const SHARED_ENTRIES: usize = 48_000;
+
+/// One column's rows in order of value, the missing ones last.
+#[derive(Debug, Clone, Copy)]
+pub struct List<'a> {
+    pub column: u32,
+    pub entries: &'a [Entry],
+    /// A sparse column leaves out its zeros, whose rank this is.
+    pub zero: Option<u32>,
+}
+
+impl<'a> List<'a> {
+    /// Whether all of the node's `rows` have the same value, or none.
+    #[inline]
+    pub fn is_constant(&self, rows: usize) -> bool {
+        match self.entries {
+            [] => true,
+            [first, ..] => self.entries.len() == rows && first.rank == self.entries[rows - 1].rank,
+        }
+    }
+
+    /// Whether it is an ordered column with every row listed and known.
+    #[inline]
+    pub fn is_full_and_ordered(&self, rules: &Rules) -> bool {
+        let has_gaps = self.entries.last().is_some_and(|last| last.rank == Entry::GAP);
+        self.zero.is_none() && !has_gaps && rules.kinds[self.column as usize] == Kind::Ordered
+    }
+
+    /// The entries of all the node's `rows`, with any zeros written out in `buffer`.
+    pub fn in_full(&self, rows: usize, buffer: &'a mut Vec<Entry>) -> &'a [Entry] {
+        let Some(rank) = self.zero else { return self.entries };
+        let mut is_listed = vec![false; rows];
+        self.entries.iter().for_each(|entry| is_listed[entry.row as usize] = true);
+        let (below, above) = self.entries.split_at(self.entries.partition_point(|entry| entry.rank < rank));
+        buffer.clear();
+        buffer.extend_from_slice(below);
+        buffer
+            .extend((0..rows as u32).filter(|&row| !is_listed[row as usize]).map(|row| Entry { row, rank }));
+        buffer.extend_from_slice(above);
+        buffer
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Head {
+    column: u32,
+    /// The rank of zero in a sparse column, else [`Entry::GAP`].
+    zero: u32,
+    end: usize,
+}
+
+/// Lists of rising columns, end to end: what one thread works through.
+#[derive(Debug, Default)]
+pub struct Shelf {
+    heads: Vec<Head>,
+    pub(super) entries: Vec<Entry>,
+}
+
+impl Shelf {
+    #[inline]
+    pub(super) fn with_capacity(lists: usize, entries: usize) -> Self {
+        Self { heads: Vec::with_capacity(lists), entries: Vec::with_capacity(entries) }
+    }
+
+    #[inline]
+    fn list(&self, head: &Head, start: usize) -> List<'_> {
+        let zero = (head.zero != Entry::GAP).then_some(head.zero);
+        List { column: head.column, entries: &self.entries[start..head.end], zero }
+    }
+
+    #[inline]
+    pub fn lists(&self) -> impl ExactSizeIterator<Item = List<'_>> {
+        let mut start = 0;
+        self.heads.iter().map(move |head| self.list(head, std::mem::replace(&mut start, head.end)))
+    }
+
+    #[inline]
+    pub fn find(&self, column: u32) -> Option<List<'_>> {
+        let at = self.heads.binary_search_by_key(&column, |head| head.column).ok()?;
+        Some(self.list(&self.heads[at], at.checked_sub(1).map_or(0, |before| self.heads[before].end)))
+    }
+
+    /// Makes a list of the entries added since the last one, if there are any.
+    #[inline]
+    pub(super) fn close_list(&mut self, column: u32, zero: Option<u32>) {
+        if self.entries.len() > self.heads.last().map_or(0, |head| head.end) {
+            self.heads.push(Head { column, zero: zero.unwrap_or(Entry::GAP), end: self.entries.len() });
+        }
+    }
+
+    fn sort(source: Source<'_>, columns: &[u32], run: &Run) -> Self {
+        let mut shelf =
+            Self::with_capacity(columns.len(), columns.iter().map(|&c| entries_in(source, c)).sum());
+        let (mut sorter, mut values, mut positions) = (Sorter::default(), Vec::new(), Vec::new());
+        for &column in columns.iter().take_while(|_| run.check().is_ok()) {
+            let (start, kind) = (shelf.entries.len(), source.table.kinds()[column as usize]);
+            let is_sparse = gather(source, column as usize, &mut values, &mut positions);
+            shelf.entries.resize(start + values.len(), Entry::default());
+            sorter.sort(&values, kind, &mut shelf.entries[start..]);
+            let stand_in = |entry: &Entry| entry.row as usize == positions.len();
+            let zero = is_sparse.then(|| shelf.entries[start..].iter().position(stand_in)).flatten();
+            let zero = zero.map(|at| shelf.entries.remove(start + at).rank);
+            if is_sparse {
+                shelf.entries[start..].iter_mut().for_each(|entry| entry.row = positions[entry.row as usize]);
+            }
+            shelf.close_list(column, zero);
+        }
+        shelf
+    }
+}
+
+/// The most entries that a column's list can need.
+fn entries_in(source: Source<'_>, column: u32) -> usize {
+    match source.table.columns()[column as usize] {
+        Column::Sparse(sparse) => source.ids.len().min(sparse.rows.len()) + 1,
+        _ => source.ids.len(),
+    }
+}
+
+/// Fetches a column's values and says whether it is sparse. If so, they are only those other than zero, at
+/// `positions` among the rows, which must be rising; and then one zero, to be given its rank.
+fn gather(source: Source<'_>, column: usize, values: &mut Vec<f64>, positions: &mut Vec<u32>) -> bool {
+    let Column::Sparse(sparse) = source.table.columns()[column] else {
+        source.table.gather(column, source.ids, values);
+        return false;
+    };
+    values.clear();
+    positions.clear();
+    let has_all = source.ids.len() == source.table.rows();
+    for (&id, &cell) in sparse.rows.iter().zip(sparse.values).filter(|&(_, &cell)| cell != 0.0) {
+        if let Ok(position) = if has_all { Ok(id as usize) } else { source.ids.binary_search(&id) } {
+            values.push(source.table.kinds()[column].read(cell));
+            positions.push(position as u32);
+        }
+    }
+    values.push(0.0);
+    true
+}
+
+/// A node's lists, on a shelf for each task that may share them.
+#[derive(Debug)]
+pub enum Lists {
+    One(Shelf),
+    Many(Vec<Shelf>),
+}
+
+impl Lists {
+    /// Sorts the rising `columns`.
+    pub fn sort(source: Source<'_>, columns: &[u32], run: &Run) -> Result<Self> {
+        let entries: usize = columns.iter().map(|&column| entries_in(source, column)).sum();
+        if run.threads() == 1 || entries < SHARED_ENTRIES {
+            let shelf = Shelf::sort(source, columns, run);
+            return run.check().map(|()| Self::One(shelf));
+        }
+        let tasks = columns.chunks(columns.len().div_ceil(8 * run.threads()));
+        Ok(Self::Many(run.map(tasks, |columns| Shelf::sort(source, columns, run))?))
+    }
+
+    #[inline]
+    pub fn shelves(&self) -> &[Shelf] {
+        match self {
+            Self::One(shelf) => std::slice::from_ref(shelf),
+            Self::Many(shelves) => shelves,
+        }
+    }
+
+    #[inline]
+    pub fn find(&self, column: u32) -> Option<List<'_>> {
+        self.shelves().iter().find_map(|shelf| shelf.find(column))
+    }
+
+    /// The values on either side of a cut that was named by its position.
+    #[inline]
+    pub fn values_at(&self, source: Source<'_>, column: u32, position: u32) -> (f64, f64) {
+        let mut buffer = Vec::new();
+        let list = self.find(column).expect("the cut came from these lists");
+        let pair = &list.in_full(source.ids.len(), &mut buffer)[position as usize..];
+        (source.value(column, &pair[0]), source.value(column, &pair[1]))
+    }
+
+    /// Finds each row's place under a split, asking `place_of` about one row of each run that must go the same
+    /// way. `position` is that of its cut in the list, if known.
+    #[inline]
+    pub fn place(
+        &self,
+        split: &Split,
+        position: Option<u32>,
+        place_of: impl Fn(u32) -> u32,
+        places: &mut [u32],
+    ) {
+        let Some(list) = self.find(split.test.column).filter(|list| list.zero.is_none()) else {
+            return places.iter_mut().zip(0..).for_each(|(place, row)| *place = place_of(row));
+        };
+        let mut fill =
+            |rows: &[Entry], place| rows.iter().for_each(|entry| places[entry.row as usize] = place);
+        let (known, gaps) = part_gaps(list.entries);
+        if let Some(position) = position {
+            let (left, right) = known.split_at(position as usize + 1);
+            fill(left, 0);
+            fill(right, 1);
+        } else {
+            known.chunk_by(|a, b| a.rank == b.rank).for_each(|run| fill(run, place_of(run[0].row)));
+        }
+        let alike = if split.surrogates.is_empty() { gaps.len().max(1) } else { 1 };
+        gaps.chunks(alike).for_each(|run| fill(run, place_of(run[0].row)));
+    }
+}

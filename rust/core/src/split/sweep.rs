@@ -1,0 +1,255 @@
+//! A cut that moves through one column, and the missing-value strategies as they bear on its gain.
+//!
+//! | strategy                      | rows judged | passes                                           |
+//! |-------------------------------|-------------|--------------------------------------------------|
+//! | fractional, stop, surrogate   | the known   | one                                              |
+//! | learned                       | all         | gaps right, "missing or not", gaps left          |
+//! | branch                        | the known   | one, plus what parting off the gaps gains        |
+
+use super::{Candidate, Contest, Cut, GapSide, Terms};
+use crate::data::{Entry, Kind};
+use crate::impurity::{COUNT, MedianSweep, SUMS, Shape, Size, WEIGHT, add};
+use crate::settings::Missing;
+use crate::tree::Criterion;
+
+/// Buffers that one column's search leaves for the next.
+#[derive(Debug, Default)]
+pub struct Scratch {
+    pub(super) sides: Sides,
+    pub(super) groups: super::categories::Groups,
+    /// A sparse list with its zeros written out.
+    pub(super) list: Vec<Entry>,
+}
+
+#[derive(Debug, Default)]
+pub struct Sides {
+    tallies: Vec<f64>,
+    medians: MedianSweep,
+    pub buffers: super::kernels::Buffers,
+}
+
+/// The rows of a column whose value is missing.
+#[derive(Clone, Copy)]
+pub enum Gaps<'a> {
+    Rows(&'a [Entry]),
+    Tally(&'a [f64]),
+}
+
+pub struct Sweep<'a> {
+    pub terms: &'a Terms<'a>,
+    pub column: u32,
+    pub side: GapSide,
+    /// The tally of the rows judged.
+    pub whole: &'a mut [f64],
+    /// The tally of those left of the cut.
+    pub left: &'a mut [f64],
+    pub gaps: &'a [f64],
+    /// The gain is this plus the scores of the two sides.
+    pub base: f64,
+    /// What the test gains before any cut.
+    pub head_start: f64,
+    pub least: Size,
+    pub buffers: &'a mut super::kernels::Buffers,
+    gap_rows: &'a [Entry],
+    medians: Option<&'a mut MedianSweep>,
+    direction: i8,
+}
+
+impl<'a> Sweep<'a> {
+    #[inline]
+    pub fn new(terms: &'a Terms<'a>, column: u32, gaps: Gaps<'a>, sides: &'a mut Sides) -> Self {
+        let (formula, missing, total) = (terms.formula, terms.rules.missing, terms.total);
+        sides.tallies.clear();
+        sides.tallies.resize(3 * total.len(), 0.0);
+        let (whole, rest) = sides.tallies.split_at_mut(total.len());
+        let (left, gap_tally) = rest.split_at_mut(total.len());
+        let mut gap_rows: &[Entry] = &[];
+        match gaps {
+            Gaps::Rows([]) => {}
+            Gaps::Rows(rows) => {
+                terms.sample.add_rows(rows.iter().map(|entry| entry.row as usize), gap_tally);
+                gap_rows = rows;
+            }
+            Gaps::Tally(tally) => gap_tally.copy_from_slice(tally),
+        }
+
+        let has_gaps = gap_tally[COUNT] > 0.0;
+        let apart = has_gaps && missing != Missing::Learned;
+        whole.copy_from_slice(total);
+        if apart {
+            whole.iter_mut().zip(&*gap_tally).for_each(|(slot, gap)| *slot -= gap);
+        }
+        let mut medians = (!terms.rankings.is_empty()).then_some(&mut sides.medians);
+        let mut base = match &mut medians {
+            Some(medians) => medians.cover(terms.rankings, terms.sample, if apart { gap_rows } else { &[] }),
+            None => -formula.score(whole),
+        };
+        let mut head_start = 0.0;
+        if apart && missing == Missing::Branch {
+            head_start = formula.score(gap_tally) - base - formula.score(total);
+            base += head_start;
+        }
+        let least = match terms.rules.kinds[column as usize] {
+            Kind::Ordered => {
+                terms.least_side(if missing == Missing::Branch { total[WEIGHT] } else { whole[WEIGHT] })
+            }
+            Kind::Categorical(_) => terms.least,
+        };
+        let side = match (has_gaps, apart) {
+            (false, _) => GapSide::Unmet,
+            (true, true) => GapSide::Apart,
+            (true, false) => GapSide::Right,
+        };
+        let (direction, buffers, gaps) =
+            (terms.rules.direction(column as usize), &mut sides.buffers, &*gap_tally);
+        Self {
+            terms,
+            column,
+            side,
+            whole,
+            left,
+            gaps,
+            base,
+            head_start,
+            least,
+            buffers,
+            gap_rows,
+            medians,
+            direction,
+        }
+    }
+
+    /// Calls `cuts` for each way that gaps may go, and offers "missing or not", in the order of the tie rule.
+    /// The column must have a known value.
+    #[inline(always)]
+    pub fn each_pass(&mut self, contest: &mut Contest, mut cuts: impl FnMut(&mut Self, &mut Contest)) {
+        contest.notes.gap_weight = self.gaps[WEIGHT];
+        let learns = matches!(self.side, GapSide::Left | GapSide::Right);
+        for side in [if learns { GapSide::Right } else { self.side }, GapSide::Left] {
+            self.side = side;
+            self.restart(side == GapSide::Left);
+            cuts(self, contest);
+            if !matches!(side, GapSide::Unmet | GapSide::Left) {
+                self.offer_missing_or_not(contest);
+            }
+            if !learns {
+                break;
+            }
+        }
+    }
+
+    pub fn offer_missing_or_not(&mut self, contest: &mut Contest) {
+        let known = Size::of(self.terms.total).minus(Size::of(self.gaps));
+        let gain = match self.terms.rules.missing {
+            Missing::Learned => {
+                // The gaps stand on the left here, though the test sends them right.
+                self.restart(true);
+                self.direction = -self.direction;
+                let gain = self.gain();
+                self.direction = -self.direction;
+                gain
+            }
+            Missing::Branch
+                if contest.notes.cuts == 0
+                    && [known, Size::of(self.gaps)].iter().all(|size| size.reaches(self.terms.least)) =>
+            {
+                Some(self.head_start)
+            }
+            _ => None,
+        };
+        if let Some(gain) = gain {
+            let (column, left_weight) = (self.column, known.weight);
+            contest.offer_sole(Candidate {
+                column,
+                cut: Cut::Known,
+                side: GapSide::Right,
+                gain,
+                left_weight,
+            });
+        }
+    }
+
+    /// Puts every known row on the right, and the gaps on one side.
+    #[inline]
+    pub fn restart(&mut self, gaps_left: bool) {
+        self.left.fill(0.0);
+        if let Some(medians) = &mut self.medians {
+            medians.restart();
+        }
+        if gaps_left {
+            self.add_group(self.gaps, self.gap_rows);
+        }
+    }
+
+    /// Moves rows with a known tally to the left. Only absolute error looks at the rows themselves.
+    #[inline(always)]
+    pub fn add_group(&mut self, tally: &[f64], rows: &[Entry]) {
+        add(self.left, tally);
+        if let Some(medians) = &mut self.medians {
+            medians.add(self.terms.rankings, self.terms.sample, rows);
+        }
+    }
+
+    /// Moves rows to the left.
+    #[inline]
+    pub fn add_rows(&mut self, rows: &[Entry]) {
+        self.terms.sample.add_rows(rows.iter().map(|entry| entry.row as usize), self.left);
+        self.add_group(&[], rows);
+    }
+
+    /// Whether a cut's gain and the sizes of its sides are all there is to know about it.
+    #[inline]
+    pub fn is_plain(&self) -> bool {
+        self.direction == 0 && self.medians.is_none()
+    }
+
+    /// The gain of the cut where it stands, if it is allowed.
+    #[inline]
+    pub fn gain(&self) -> Option<f64> {
+        let formula = self.terms.formula;
+        self.allows(formula.shape).then(|| match &self.medians {
+            Some(medians) => self.base - medians.mass(self.terms.rankings),
+            None => self.base + (formula.score(self.left) + formula.score_rest(self.whole, self.left)),
+        })
+    }
+
+    /// Offers the cut where it stands, and says whether it was allowed.
+    #[inline]
+    pub fn offer(&self, contest: &mut Contest, cut: Cut) -> bool {
+        let Some(gain) = self.gain() else { return false };
+        contest.notes.cuts += 1;
+        if gain > contest.bar {
+            let (column, side, left_weight) = (self.column, self.side, self.left[WEIGHT]);
+            contest.enter(Candidate { column, cut, side, gain, left_weight });
+        }
+        true
+    }
+
+    /// Whether the cut where it stands is allowed. `shape` is the formula's, perhaps as a constant.
+    #[inline(always)]
+    pub fn allows(&self, shape: Shape) -> bool {
+        let left = Size::of(self.left);
+        let has_positives = |slot: usize| self.left[slot] > 0.0 && self.left[slot] < self.whole[slot];
+        left.reaches(self.least)
+            && Size::of(self.whole).minus(left).reaches(self.least)
+            && (shape.criterion != Criterion::Poisson
+                || (SUMS + shape.outputs + 1..shape.width).all(has_positives))
+            && (self.direction == 0 || self.keeps_direction())
+    }
+
+    fn keeps_direction(&self) -> bool {
+        let formula = self.terms.formula;
+        let (slot, centre) = formula.centre.first().map_or((SUMS + 1, 0.0), |&centre| (SUMS, centre));
+        let (left, right) = match &self.medians {
+            Some(medians) => medians.medians(self.terms.rankings),
+            None => (
+                centre + self.left[slot] / self.left[WEIGHT],
+                centre + (self.whole[slot] - self.left[slot]) / (self.whole[WEIGHT] - self.left[WEIGHT]),
+            ),
+        };
+        // Predictions are clipped to the bounds, so this slack for rounding cannot break the constraint.
+        let slack = 1e-13 * (left.abs() + right.abs() + (centre - left).abs());
+        let (low, high) = if self.direction > 0 { (left, right) } else { (right, left) };
+        self.terms.bounds.0 <= low + slack && low <= high + slack && high <= self.terms.bounds.1 + slack
+    }
+}
