@@ -136,7 +136,8 @@ class ExportMethods:
         with needs_extra("plot", "plot_pruning()"):
             from sapwood.export.picture.pruning_plot import plot_pruning
 
-        return plot_pruning(table, ax=ax)
+        scoring = getattr(getattr(self, "pruning", None), "scoring", None)
+        return plot_pruning(self.tree_, table, scoring=scoring, ax=ax)
 
     def to_dot(self, *, max_depth: int | None = None) -> str:
         """Write the tree in Graphviz's DOT language.

@@ -1,0 +1,241 @@
+"""A tree as a Matplotlib figure that is sized to it.
+
+Each level has a band for its cards and their edge labels. Edges bend only between the bands, so no edge
+crosses text, and the tidy layout keeps the cards of a level apart.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from sapwood.export.explain import reached
+from sapwood.export.picture import colours
+from sapwood.export.picture.cards import Card, Deck
+from sapwood.export.picture.fonts import families_for
+from sapwood.export.picture.layout import tidy
+from sapwood.export.picture.legend import draw_heading, draw_notes
+from sapwood.export.picture.selection import nodes_to_draw
+from sapwood.export.picture.sheet import Box, Point, Sheet, Style
+from sapwood.export.wording import percent
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from sapwood.tree import Tree
+
+TIPS = 64
+
+_TITLE = Style(10, colours.INK, "bold")
+_FIGURE = Style(8, colours.FAINT_INK)
+_EDGE = Style(9, colours.INK)
+_EDGE_ASIDE = Style(7.5, colours.FAINT_INK)
+
+# Lengths are in points.
+_MARGIN = 16
+_PADDING = 6
+_NARROWEST_CARD = 62
+_BAR, _BAR_GAP = 6, 2.5
+_LABEL_GAP = 3
+_THINNEST_EDGE, _THICKEST_EDGE = 1.0, 16
+_NARROWEST_SHEET = 300
+_PAGE = (1.3, 1.0)  # the shape that "auto" fits the tree to
+
+Line = tuple[str, Style]
+
+
+class _Size(NamedTuple):
+    width: float
+    height: float
+
+
+class _Arrangement(NamedTuple):
+    """Where everything lies, in `across` (along a level) and `along` (from the root to the leaves)."""
+
+    down: bool
+    across: list[float]
+    bands: list[tuple[float, float, float]]  # per level: where its labels start, its cards start, and it ends
+    size: _Size
+
+
+def plot(
+    tree: Tree,
+    *,
+    max_depth: int | None = None,
+    highlight: Any = None,
+    direction: str = "auto",
+    title: str | None = None,
+    ax: Axes | None = None,
+    tips: int = TIPS,
+) -> Figure:
+    """Draw a tree, or as much of it as has so many `tips`."""
+    if direction not in ("auto", "down", "right"):
+        raise ValueError(f"direction must be 'auto', 'down' or 'right', not {direction!r}.")
+    shares = {} if highlight is None else reached(tree, highlight)
+    deck = Deck(tree, nodes_to_draw(tree, max_depth, tips, shares))
+    texts = [line for card in deck.cards for line in (*card.edge, *card.title, *card.figures)]
+    sheet = Sheet(
+        families_for([*texts, *(name for key in deck.keys for name, _ in key.classes), title or ""])
+    )
+    drawing = _Drawing(sheet, deck, shares)
+
+    choices = [drawing.arrange(down=way == "down") for way in ("down", "right") if direction in (way, "auto")]
+    # Down is what readers expect, so right has to be clearly better.
+    best = min(
+        choices,
+        key=lambda c: max(c.size.width / _PAGE[0], c.size.height / _PAGE[1]) * (1 if c.down else 1.25),
+    )
+    width = max(best.size.width, _NARROWEST_SHEET)
+    top = draw_heading(sheet, Box(_MARGIN, _MARGIN, width, 0), title, deck.keys)
+    drawing.draw(best, (_MARGIN + (width - best.size.width) / 2, top))
+    bottom = draw_notes(sheet, Box(_MARGIN, top + best.size.height, width, 0), deck.notes)
+    return sheet.figure(width + 2 * _MARGIN, bottom + _MARGIN, ax)
+
+
+class _Drawing:
+    """The cards of a deck, measured. `shares` holds the highlighted row's share at each node that it reaches."""
+
+    def __init__(self, sheet: Sheet, deck: Deck, shares: dict[int, float]) -> None:
+        self._sheet, self._cards, self._shares = sheet, deck.cards, shares
+        nodes = [card.entry.node for card in deck.cards]
+        places = {node.id: place for place, node in enumerate(nodes)}
+        self._parents = [None if node.parent is None else places[node.parent] for node in nodes]
+        self._depths = [node.depth for node in nodes]
+        self._thickness = [max(_THINNEST_EDGE, _THICKEST_EDGE * n.weight / deck.total_weight) for n in nodes]
+        self._labels = [self._label(card) for card in deck.cards]
+        self._label_sizes = [self._measure(lines) for lines in self._labels]
+        self._card_sizes = [self._card_size(card) for card in deck.cards]
+
+    def arrange(self, *, down: bool) -> _Arrangement:
+        """Lay the tree out downwards or to the right."""
+        broad, long = (0, 1) if down else (1, 0)
+        breadths = [max(a[broad], b[broad]) for a, b in zip(self._label_sizes, self._card_sizes, strict=True)]
+        across = tidy(self._parents, breadths, gap=12 if down else 8)
+        levels = defaultdict(list)
+        for place, depth in enumerate(self._depths):
+            levels[depth].append(place)
+        bands, end = [], 0.0
+        for places in levels.values():
+            sideways = [
+                abs(across[at] - across[up]) for at in places if (up := self._parents[at]) is not None
+            ]
+            start = end + (min(22 + 0.06 * max(sideways), 64) if sideways else 0)
+            cards = (
+                start
+                + max(self._label_sizes[at][long] for at in places)
+                + (2 * _LABEL_GAP if sideways else 0)
+            )
+            end = cards + max(self._card_sizes[at][long] for at in places)
+            bands.append((start, cards, end))
+        breadth = max(centre + each / 2 for centre, each in zip(across, breadths, strict=True))
+        return _Arrangement(down, across, bands, _Size(breadth, end) if down else _Size(end, breadth))
+
+    def draw(self, arrangement: _Arrangement, origin: Point) -> None:
+        """Draw the edges, then the labels and the cards."""
+        down, across, bands, _ = arrangement
+        long = 1 if down else 0
+
+        def point(sideways: float, along: float) -> Point:
+            return (
+                (origin[0] + sideways, origin[1] + along)
+                if down
+                else (origin[0] + along, origin[1] + sideways)
+            )
+
+        def box(centre: float, along: float, size: _Size) -> Box:
+            return Box(*point(centre - size[1 - long] / 2, along), *size)
+
+        exits = self._exits(arrangement)
+        for at, (card, parent) in enumerate(zip(self._cards, self._parents, strict=True)):
+            start, cards, _ = bands[self._depths[at]]
+            if parent is not None:
+                _, parent_start, bend = bands[self._depths[parent]]
+                label = cards - _LABEL_GAP - self._label_sizes[at][long]
+                middle = (bend + start) / 2
+                leaving = [
+                    point(exits[at], along)
+                    for along in (parent_start + self._card_sizes[parent][long], bend, middle)
+                ]
+                arriving = [point(across[at], along) for along in (middle, start, label - _LABEL_GAP)]
+                strength = 0.5 if not self._shares else 1 if self._is_lit(card) else 0.16
+                self._sheet.curve(
+                    leaving + arriving, colours.tint(card.colour, strength), self._thickness[at]
+                )
+                self._write(box(across[at], label, self._label_sizes[at]), self._labels[at], card)
+        for at, card in enumerate(self._cards):
+            self._draw_card(card, box(across[at], bands[self._depths[at]][1], self._card_sizes[at]))
+
+    def _exits(self, arrangement: _Arrangement) -> dict[int, float]:
+        """Let a node's edges leave it side by side, as a stream divides."""
+        children = defaultdict(list)
+        for at, parent in enumerate(self._parents):
+            if parent is not None:
+                children[parent].append(at)
+        exits = {}
+        for parent, places in children.items():
+            total = sum(self._thickness[at] for at in places)
+            squeeze = min(1, 1.5 * _THICKEST_EDGE / total)
+            done = -total / 2
+            for at in places:
+                exits[at] = arrangement.across[parent] + squeeze * (done + self._thickness[at] / 2)
+                done += self._thickness[at]
+        return exits
+
+    def _draw_card(self, card: Card, box: Box) -> None:
+        lit = self._is_lit(card)
+        strength = 1 if lit else 0.35
+        fill = colours.tint(card.colour, 0.13 * strength) if card.is_tip else "#ffffff"
+        outline = colours.tint(card.colour if card.is_tip else colours.OUTLINE, strength)
+        if card.is_folded:
+            self._sheet.panel(box._replace(x=box.x + 3, y=box.y + 3), "#ffffff", outline, 0.7)
+        if self._shares and lit:
+            self._sheet.panel(box, fill, colours.INK, 1.6)
+        else:
+            self._sheet.panel(box, fill, outline, 0.9)
+        y = self._write(box._replace(y=box.y + _PADDING - 2), [(line, _TITLE) for line in card.title], card)
+        length = box.width - 2 * _PADDING
+        for bar in card.bars:
+            x, y = box.x + _PADDING, y + _BAR_GAP
+            self._sheet.rectangle(
+                Box(x, y, length, _BAR), colours.blend(fill, colours.OUTLINE, 0.4 * strength)
+            )
+            for share, colour in bar:
+                self._sheet.rectangle(Box(x, y, share * length, _BAR), colours.tint(colour, strength))
+                x += share * length
+            y += _BAR
+        self._write(box._replace(y=y + _BAR_GAP), [(line, _FIGURE) for line in card.figures], card)
+
+    def _write(self, box: Box, lines: list[Line], card: Card) -> float:
+        y = box.y
+        for text, style in lines:
+            self._sheet.text(
+                (box.x + box.width / 2, y), text, style, opacity=1 if self._is_lit(card) else 0.45
+            )
+            y += style.height
+        return y
+
+    def _is_lit(self, card: Card) -> bool:
+        return not self._shares or card.entry.node.id in self._shares
+
+    def _label(self, card: Card) -> list[Line]:
+        lines = [(line, _EDGE) for line in card.edge]
+        if card.takes_gaps:
+            lines.append(("or missing", _EDGE_ASIDE))
+        share = self._shares.get(card.entry.node.id, 1)
+        if share < 1:
+            lines.append(
+                (f"{percent(share)} of the row", _EDGE_ASIDE._replace(colour=colours.INK, weight="bold"))
+            )
+        return lines
+
+    def _measure(self, lines: list[Line]) -> _Size:
+        width = max((self._sheet.width(text, style) for text, style in lines), default=0)
+        return _Size(width, sum(style.height for _, style in lines))
+
+    def _card_size(self, card: Card) -> _Size:
+        text = self._measure(
+            [*((line, _TITLE) for line in card.title), *((line, _FIGURE) for line in card.figures)]
+        )
+        bars = len(card.bars) * (_BAR + _BAR_GAP) + _BAR_GAP
+        return _Size(max(text.width + 2 * _PADDING, _NARROWEST_CARD), text.height + bars + 2 * _PADDING - 4)
