@@ -147,7 +147,11 @@ def node_losses(tree: Tree, examples: Examples, scoring: str | None, threads: in
 def prune_reduced_error(tree: Tree, losses: NDArray[np.float64]) -> Tree: ...
 def stop_early(tree: Tree, losses: NDArray[np.float64]) -> Tree: ...
 def choose_subtree(
-    tree: Tree, choice: _Choice, losses: NDArray[np.float64], training: Examples | None = None
+    tree: Tree,
+    choice: _Choice,
+    losses: NDArray[np.float64],
+    training: Examples | None = None,
+    threads: int = 1,
 ) -> _Chosen:
     """Choose from the weakest-link sequence by validation losses."""
 
@@ -155,20 +159,21 @@ def cross_validate(
     examples: Examples,
     settings: str,
     choice: _Choice,
-    folds: int | Sequence[tuple[NDArray[np.uint32], NDArray[np.uint32]]],
-    seed: int,
+    folds: tuple[int, int] | Sequence[tuple[NDArray[np.uint32], NDArray[np.uint32]]],
     threads: int,
     progress: Callable[[float], object] | None = None,
 ) -> _Chosen:
-    """Grow a tree and choose its subtree. `folds` is a count, or sorted train and test rows."""
+    """Grow a tree and choose its subtree.
+
+    `folds` is a count and a seed, or train and test rows. `progress` gets the number of trees grown.
+    """
 
 def grow_holding_out(
     examples: Examples,
     settings: str,
     scoring: str | None,
-    fraction: float,
-    seed: int,
+    held_out: tuple[float, int],
     threads: int,
     progress: Callable[[float], object] | None = None,
 ) -> tuple[Tree, NDArray[np.float64]]:
-    """Grow a tree without a share of the rows, and give their `node_losses`."""
+    """Grow a tree without some rows, given as a share and a seed, and give their `node_losses`."""

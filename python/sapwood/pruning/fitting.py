@@ -65,15 +65,11 @@ def fit(job: Job, pruning: object, ccp_alpha: float = 0.0) -> Pruned:
     method = resolve(pruning)
     table = None
     if job.validation is None and isinstance(method, CostComplexity) and method.alpha is None:
-        folds = int(method.cv) if isinstance(method.cv, Integral) else _index_pairs(method.cv, job)
-        choice = (method.cost, method.scoring, method.rule)
-        tree, table = _core.cross_validate(
-            job.examples, job.settings, choice, folds, _seed(job), job.threads, job.progress
-        )
+        tree, table = _cross_validate(job, method)
     elif job.validation is None and isinstance(method, HoldOut):
-        fraction, scoring = method.validation_fraction, method.scoring
+        held_out = (method.validation_fraction, _seed(job))
         tree, losses = _core.grow_holding_out(
-            job.examples, job.settings, scoring, fraction, _seed(job), job.threads, job.progress
+            job.examples, job.settings, method.scoring, held_out, job.threads, job.progress
         )
         tree, table = prune_by_losses(tree, method, losses)
     else:
@@ -107,6 +103,7 @@ def prune_by_losses(
     method: CostComplexity | HoldOut,
     losses: NDArray[np.float64],
     training: _core.Examples | None = None,
+    threads: int = 1,
 ) -> Pruned:
     """Prune by the sum of `_core.node_losses` over any batches of validation rows.
 
@@ -114,7 +111,9 @@ def prune_by_losses(
     criterion, which is otherwise NaN.
     """
     if isinstance(method, CostComplexity):
-        return _core.choose_subtree(tree, (method.cost, method.scoring, method.rule), losses, training)
+        return _core.choose_subtree(
+            tree, (method.cost, method.scoring, method.rule), losses, training, threads
+        )
     judge = _core.prune_reduced_error if isinstance(method, ReducedError) else _core.stop_early
     return judge(tree, losses), None
 
@@ -137,9 +136,16 @@ def _apply(
     assert isinstance(method, CostComplexity | HoldOut)
     if validation is None:
         raise ValueError(f"{method!r} needs validation rows to prune a fitted tree: pass them as X and y.")
-    return prune_by_losses(
-        tree, method, _core.node_losses(tree, validation, method.scoring, threads), training
-    )
+    losses = _core.node_losses(tree, validation, method.scoring, threads)
+    return prune_by_losses(tree, method, losses, training, threads)
+
+
+def _cross_validate(job: Job, method: CostComplexity) -> Pruned:
+    folds = (int(method.cv), _seed(job)) if isinstance(method.cv, Integral) else _index_pairs(method.cv, job)
+    trees, report = 1 + (folds[0] if isinstance(folds, tuple) else len(folds)), job.progress
+    progress = None if report is None else lambda grown: report(grown / trees)
+    choice = (method.cost, method.scoring, method.rule)
+    return _core.cross_validate(job.examples, job.settings, choice, folds, job.threads, progress)
 
 
 def _seed(job: Job) -> int:
@@ -153,7 +159,7 @@ def _index_pairs(cv: Any, job: Job) -> list[tuple[NDArray[np.uint32], NDArray[np
     rows = np.arange(len(np.asarray(job.y)), dtype=np.uint32)
 
     def numbers(index: Any) -> NDArray[np.uint32]:
-        return np.sort(rows[np.asarray(index)]) if len(index) else rows[:0]
+        return rows[np.asarray(index)] if len(index) else rows[:0]
 
     folds = list(cv.split(job.X, job.y) if hasattr(cv, "split") else cv)
     try:

@@ -156,6 +156,11 @@ impl Examples {
         data::Examples::new(self.table.get().core(), target, self.weights)
     }
 
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.table.get().shape().0
+    }
+
     /// The number of cells in the table.
     pub fn cells(&self) -> usize {
         let (rows, columns) = self.table.get().shape();

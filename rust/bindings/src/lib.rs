@@ -2,6 +2,7 @@
 
 mod grow;
 mod input;
+mod prune;
 mod tree;
 mod work;
 
@@ -13,6 +14,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("DEBUG_BUILD", cfg!(debug_assertions))?;
     input::register(module)?;
     grow::register(module)?;
+    prune::register(module)?;
     tree::register(module)?;
     Ok(())
 }

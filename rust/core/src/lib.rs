@@ -6,6 +6,7 @@ pub mod grow;
 pub mod impurity;
 pub mod measures;
 pub mod predict;
+pub mod prune;
 mod run;
 mod settings;
 mod split;

@@ -53,7 +53,7 @@ impl Filled {
 }
 
 /// The mean of the finite values, or the first of the heaviest categories, from pairs of value and weight.
-fn typical(kind: Kind, cells: impl Iterator<Item = (f64, f64)>) -> f64 {
+pub fn typical(kind: Kind, cells: impl Iterator<Item = (f64, f64)>) -> f64 {
     let (values, weights): (Vec<f64>, Vec<f64>) =
         cells.filter(|(value, weight)| value.is_finite() && *weight > 0.0).unzip();
     let total: f64 = weights.iter().sum();

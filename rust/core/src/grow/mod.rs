@@ -19,6 +19,7 @@ mod route;
 mod step;
 mod verdict;
 
+pub(crate) use self::impute::typical;
 use self::path::Paths;
 pub(crate) use self::plan::Plan;
 pub(crate) use self::record::Weighing;
