@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
 
+import sapwood
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -59,3 +61,15 @@ def search_path(request, monkeypatch):
     """Runs a test once with each of the core's two searches forced on every estimator."""
     monkeypatch.setattr("sapwood.estimators.base.TreeEstimator._search_path", request.param)
     return request.param
+
+
+@pytest.fixture(params=["ID3Classifier", "C45Classifier", "CARTClassifier", "CARTRegressor"])
+def estimator_class(request):
+    """Runs a test once with each of the four estimators."""
+    return getattr(sapwood, request.param)
+
+
+@pytest.fixture(params=["ID3Classifier", "C45Classifier", "CARTClassifier"])
+def classifier_class(request):
+    """Runs a test once with each of the three classifiers."""
+    return getattr(sapwood, request.param)
