@@ -55,6 +55,23 @@ class Examples:
         weights: NDArray[np.float64] | None = None,
     ) -> Self: ...
 
+# Raw cells. Codes number the distinct values in order of first appearance, and -1 is a gap.
+
+def code_strings(column: object) -> tuple[NDArray[np.int32], list[str]]:
+    """Code the strings of anything with `__arrow_c_stream__`."""
+
+def code_records(bytes: NDArray[np.uint8], width: int) -> tuple[NDArray[np.int32], NDArray[np.uint8]]:
+    """Code records of `width` bytes, and give the distinct ones end to end."""
+
+def code_objects(cells: NDArray[np.object_]) -> tuple[NDArray[np.int32], list[Any]]:
+    """Code hashable objects by equality. A float NaN is a gap."""
+
+def read_numbers(cells: NDArray[np.object_], family_of: Callable[[type], str]) -> NDArray[np.float64] | None:
+    """The objects as floats, or None unless the family of each one's type is "number" or "gap"."""
+
+def place_ticks(ticks: NDArray[np.int64], step: int, unit: int, origin: int) -> NDArray[np.float64]:
+    """The least whole float at or above `tick * step / unit - origin`, and NaN for NaT."""
+
 # Trees
 
 @final

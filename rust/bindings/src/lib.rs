@@ -1,5 +1,6 @@
 //! `sapwood._core`: arrays in, arrays out, errors translated. `_core.pyi` describes each name.
 
+mod cells;
 mod grow;
 mod input;
 mod prune;
@@ -12,6 +13,7 @@ use pyo3::prelude::*;
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("DEBUG_BUILD", cfg!(debug_assertions))?;
+    cells::register(module)?;
     input::register(module)?;
     grow::register(module)?;
     prune::register(module)?;
