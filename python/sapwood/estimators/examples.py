@@ -121,6 +121,6 @@ def _require_one_output(estimator: TreeEstimator, y: Any, outputs: int) -> None:
     if outputs > 1:
         name = type(estimator).__name__
         raise ValueError(f"{name} predicts one output, but y has {outputs}. CARTClassifier takes several.")
-    if len(y.shape if hasattr(y, "shape") else np.shape(y)) == 2:
+    if len((y if hasattr(y, "shape") else np.asarray(y, dtype=object)).shape) == 2:
         message = "A column-vector y was passed when a 1d array was expected. Pass y.ravel() instead."
         warnings.warn(message, DataConversionWarning, stacklevel=6)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import sys
 from typing import TYPE_CHECKING, Any
 
 from sklearn.utils import check_random_state
@@ -59,7 +60,10 @@ def _limits(estimator: TreeEstimator, count: float) -> dict[str, float]:
 def _as_count(limit: float | None, count: float) -> float:
     if limit is None:
         return 0
-    return int(limit) if is_whole(limit) else math.ceil(limit * count)
+    if is_whole(limit):
+        return float(min(int(limit), sys.float_info.max))
+    # C4.5's total weight is whole, but for the rounding of its sum.
+    return math.ceil(limit * round(count))
 
 
 def _seed(random_state: Any) -> int:
