@@ -114,12 +114,18 @@ class Tree:
         """A row per node: the probabilities of all outputs' classes side by side, or the values."""
     def class_weights(self, node: int) -> NDArray[np.float64]:
         """The training weight of each class at a node."""
+    def sparse_class_weights(self, node: int) -> list[tuple[int, float]]:
+        """(class, weight) for the classes that have any."""
     def importances(self) -> NDArray[np.float64]:
         """Per column, the sum of gain times the node's share of the total weight."""
     def predict(self, table: Table, threads: int) -> NDArray[np.float64]:
         """A row per row, laid out as in `answers`."""
-    def classify(self, table: Table, threads: int) -> NDArray[np.uint32]:
-        """(rows, outputs) class numbers."""
+    def classify(
+        self, table: Table, threads: int, labels: NDArray[np.int64] | None = None
+    ) -> NDArray[np.int64]:
+        """(rows, outputs) class numbers, or their entries in `labels`, which is laid out as in `answers`."""
+    def partial_dependence(self, table: Table) -> NDArray[np.float64]:
+        """As `predict`, but a test on a column given as None always divides the row."""
     def apply(self, table: Table, threads: int) -> NDArray[np.intp]:
         """The node where each row, or the heaviest part of it, ends."""
     def paths(

@@ -58,13 +58,14 @@ impl Tree {
         table: &Bound<'py, Table>,
         width: usize,
         threads: usize,
-        fill: fn(&Predictor, &sapwood::data::Table, &Run, &mut [T]) -> Result<()>,
+        fill: impl FnOnce(&Predictor, &sapwood::data::Table, &Run, &mut [T]) -> Result<()> + Send,
     ) -> PyResult<Matrix<'py, T>> {
         let (py, table) = (table.py(), table.get().core());
         let matrix = PyArray2::zeros(py, [table.rows(), width], false);
         let mut writable = matrix.readwrite();
         let out = writable.as_slice_mut()?;
-        perform(py, table.rows() / 2, threads, None, |run| fill(&self.0, table, run, out))?;
+        let steps = table.rows() * (self.node_count().ilog2() as usize + width) / 24;
+        perform(py, steps, threads, None, |run| fill(&self.0, table, run, out))?;
         drop(writable);
         Ok(matrix)
     }
@@ -216,6 +217,11 @@ impl Tree {
         Ok(weights.into_pyarray(py))
     }
 
+    fn sparse_class_weights(&self, node: isize) -> PyResult<Vec<(u32, f64)>> {
+        let entries = self.core().sparse_class_weights(self.node(node)?);
+        Ok(entries.iter().map(|entry| (entry.class, entry.weight)).collect())
+    }
+
     fn importances<'py>(&self, py: Python<'py>) -> Vector<'py, f64> {
         self.core().importances().into_pyarray(py)
     }
@@ -224,8 +230,28 @@ impl Tree {
         self.per_row(table, self.task().width(), threads, Predictor::predict)
     }
 
-    fn classify<'py>(&self, table: &Bound<'py, Table>, threads: usize) -> PyResult<Matrix<'py, u32>> {
-        self.per_row(table, self.task().outputs(), threads, Predictor::classify)
+    #[pyo3(signature = (table, threads, labels=None))]
+    fn classify<'py>(
+        &self,
+        table: &Bound<'py, Table>,
+        threads: usize,
+        labels: Option<PyReadonlyArray1<'py, i64>>,
+    ) -> PyResult<Matrix<'py, i64>> {
+        let numbers: Vec<i64>;
+        let labels = match &labels {
+            Some(labels) => labels.as_slice()?,
+            None => {
+                numbers = self.task().class_ranges().flat_map(|classes| 0..classes.len() as i64).collect();
+                &numbers
+            }
+        };
+        self.per_row(table, self.task().outputs(), threads, |predictor, table, run, out| {
+            predictor.classify(table, labels, run, out)
+        })
+    }
+
+    fn partial_dependence<'py>(&self, table: &Bound<'py, Table>) -> PyResult<Matrix<'py, f64>> {
+        self.per_row(table, self.task().width(), 1, Predictor::partial_dependence)
     }
 
     fn apply<'py>(&self, table: &Bound<'py, Table>, threads: usize) -> PyResult<Vector<'py, isize>> {
@@ -239,8 +265,6 @@ impl Tree {
     ) -> PyResult<(Vector<'py, isize>, Vector<'py, isize>, Vector<'py, f64>)> {
         let (py, table) = (table.py(), table.get().core());
         let paths = perform(py, table.rows() * 4, threads, None, |run| self.0.paths(table, run))?;
-        let starts = PyArray1::from_iter(py, paths.starts.iter().map(|&start| start as isize));
-        let nodes = PyArray1::from_iter(py, paths.nodes.iter().map(|&node| node as isize));
-        Ok((starts, nodes, paths.shares.into_pyarray(py)))
+        Ok((paths.starts.into_pyarray(py), paths.nodes.into_pyarray(py), paths.shares.into_pyarray(py)))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Task, Tree};
+use super::{ClassWeight, Task, Tree};
 
 impl Task {
     /// The number of outputs.
@@ -58,6 +58,31 @@ impl Tree {
                 }
             }
         }
+    }
+
+    /// The classes that have weight at a node, rising, at a cost that does not depend on the other classes.
+    pub fn sparse_class_weights(&self, node: usize) -> Vec<ClassWeight> {
+        let mut entries = self.ended_in(self.subtree(node)).to_vec();
+        entries.sort_by_key(|entry| entry.class);
+        let merge = |same: &[ClassWeight]| ClassWeight {
+            class: same[0].class,
+            weight: same.iter().map(|entry| entry.weight).sum(),
+        };
+        entries.chunk_by(|a, b| a.class == b.class).map(merge).collect()
+    }
+
+    /// The same, scaled to each output's probabilities.
+    pub(crate) fn sparse_answer(&self, node: usize) -> Vec<ClassWeight> {
+        let mut entries = self.sparse_class_weights(node);
+        let mut rest = entries.as_mut_slice();
+        for classes in self.header.task.class_ranges() {
+            let own;
+            (own, rest) =
+                rest.split_at_mut(rest.partition_point(|entry| (entry.class as usize) < classes.end));
+            let total: f64 = own.iter().map(|entry| entry.weight).sum();
+            own.iter_mut().for_each(|entry| entry.weight /= total);
+        }
+        entries
     }
 
     /// The predicted class, given the probabilities of one output.

@@ -1,6 +1,6 @@
 //! The way of one row through a tree. This defines prediction; the predictor only does it faster.
 
-use super::{Route, Tree};
+use super::{Route, Split, Tree};
 
 /// A row, or a part of it, at a node.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -31,10 +31,16 @@ impl Tree {
     /// [`Table::value`](crate::data::Table::value) does. Nothing is allocated unless the row is divided.
     #[inline]
     pub fn walk(&self, value_in: impl Fn(usize) -> f64) -> impl Iterator<Item = Visit> {
+        self.walk_by(move |split| split.route(&value_in))
+    }
+
+    /// The same, with `route` to say where the row goes at each split.
+    #[inline]
+    pub fn walk_by(&self, route: impl Fn(&Split) -> Route) -> impl Iterator<Item = Visit> {
         let (mut next, mut waiting) = (Some((0, 1.0)), Vec::new());
         std::iter::from_fn(move || {
             let (node, share) = next.take().or_else(|| waiting.pop())?;
-            let route = self.split(node).map_or(Route::Stop, |split| split.route(&value_in));
+            let route = self.split(node).map_or(Route::Stop, &route);
             match route {
                 Route::Branch(branch) => next = Some((self.child(node, branch), share)),
                 Route::Divide => {
