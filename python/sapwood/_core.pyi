@@ -78,6 +78,10 @@ def place_ticks(ticks: NDArray[np.int64], step: int, unit: int, origin: int) -> 
 class Tree:
     """An immutable fitted tree, with nodes numbered in preorder."""
 
+    def __new__(cls, text: str) -> Self:
+        """Read the saved format, which is what a pickle holds."""
+    def __getnewargs__(self) -> tuple[str]: ...
+    def __deepcopy__(self, memo: object, /) -> Self: ...
     @property
     def node_count(self) -> int: ...
     @property
@@ -105,6 +109,7 @@ class Tree:
         intp. rows, weight, impurity, gain and threshold (NaN unless the test has one) are float64. rule is
         uint8: 0 leaf, 1 threshold, 2 missing or not, 3 per value, 4 subset, 5 one against the rest. gap is
         intp: the branch of a missing value, -1 if it is divided, -2 if it stops. surrogates counts them.
+        below and above are the training values next to the threshold, or NaN.
         """
     def categories(self, node: int) -> list[tuple[int, int]]:
         """(code, branch) for a test on categories."""
@@ -132,9 +137,11 @@ class Tree:
         self, table: Table, threads: int
     ) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.float64]]:
         """Each row's share at every node that it reaches, as CSR starts, nodes and shares."""
-    def to_json(self) -> str: ...
+    def to_json(self, model: str = "null") -> str:
+        """The saved format, with the JSON `model` beside the tree."""
     @staticmethod
-    def from_json(text: str) -> Tree: ...
+    def from_json(text: str) -> tuple[Tree, str]:
+        """Check the saved format, and give the tree and `model`."""
 
 # Growing
 

@@ -46,7 +46,7 @@ class NodeArrays:
             branches = self.arrays["branches"][node]
             cause = f"has {branches} branches" if branches > 2 else "tests categories"
             raise NotBinaryNumericError(
-                f"scikit-learn's arrays describe only binary trees of numeric tests, and node {node} {cause}. "
+                f"scikit-learn's arrays describe only binary numeric trees, and node {node} {cause}. "
                 "Use tree_.nodes, which serves every tree."
             )
         return self.arrays

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, overload
@@ -75,7 +76,8 @@ class Nodes(Sequence[Node]):
     def _test(self, at: int) -> Test:
         rule, column = self._fields["rule"][at], self._fields["column"][at]
         if rule == THRESHOLD:
-            return Threshold(column, self._fields["threshold"][at])
+            between = self._fields["below"][at], self._fields["above"][at]
+            return Threshold(column, self._fields["threshold"][at], None if math.isnan(between[0]) else between)
         if rule == IS_KNOWN:
             return IsKnown(column)
         return Categories(column, _GROUPINGS[rule], dict(self._core.categories(at)))

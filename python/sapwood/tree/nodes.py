@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 Route = int | Literal["divide", "stop"]
@@ -12,10 +12,14 @@ Route = int | Literal["divide", "stop"]
 
 @dataclass(frozen=True, slots=True)
 class Threshold:
-    """Branch 0 takes values up to and including `threshold`, and branch 1 those above it."""
+    """Branch 0 takes values up to and including `threshold`, and branch 1 those above it.
+
+    `between` holds the node's training values on either side of the threshold, if they are known.
+    """
 
     column: int
     threshold: float
+    between: tuple[float, float] | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,7 @@ use sapwood::tree::{self, Grouping, Route, Rule, Split, Task, Test};
 use sapwood::{Result, Run};
 
 use crate::input::Table;
-use crate::work::perform;
+use crate::work::{perform, translate};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Tree>()
@@ -107,6 +107,31 @@ fn gap_number(split: &Split) -> isize {
 
 #[pymethods]
 impl Tree {
+    #[new]
+    fn new(py: Python<'_>, text: &str) -> PyResult<Self> {
+        Ok(Self::from_json(py, text)?.0)
+    }
+
+    fn __getnewargs__(&self, py: Python<'_>) -> PyResult<(String,)> {
+        Ok((self.to_json(py, "null")?,))
+    }
+
+    #[pyo3(signature = (_memo, /))]
+    fn __deepcopy__<'py>(this: Bound<'py, Self>, _memo: &Bound<'py, PyAny>) -> Bound<'py, Self> {
+        this
+    }
+
+    #[pyo3(signature = (model="null"))]
+    fn to_json(&self, py: Python<'_>, model: &str) -> PyResult<String> {
+        py.detach(|| self.core().to_json(model)).map_err(translate)
+    }
+
+    #[staticmethod]
+    fn from_json<'a>(py: Python<'_>, text: &'a str) -> PyResult<(Self, &'a str)> {
+        let (tree, model) = py.detach(|| tree::Tree::from_json(text)).map_err(translate)?;
+        Ok((tree.into(), model))
+    }
+
     #[getter]
     fn node_count(&self) -> usize {
         self.core().node_count()
@@ -182,6 +207,8 @@ impl Tree {
             branches = self.per_split(0, |split| split.branches as isize),
             gain = self.per_split(0.0, |split| split.gain),
             threshold = self.per_split(f64::NAN, |split| threshold(&split.test).unwrap_or(f64::NAN)),
+            below = self.per_split(f64::NAN, |split| split.between.map_or(f64::NAN, |ends| ends[0])),
+            above = self.per_split(f64::NAN, |split| split.between.map_or(f64::NAN, |ends| ends[1])),
             rule = self.per_split(0, rule_number),
             gap = self.per_split(-2, gap_number),
             surrogates = self.per_split(0, |split| split.surrogates.len() as isize),

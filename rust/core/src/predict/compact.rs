@@ -140,6 +140,8 @@ impl Compact {
         let stops = per_value || split.gap == Route::Stop;
 
         tree.children(node).for_each(|child| self.push(tree, child, None));
+        // The inner loop's safety rests on this and on the assertion below.
+        assert!(split.branches >= 2 && self.slots.len() as u32 == first + split.branches, "malformed split");
         if stops {
             self.push(tree, node, Some(State::Ends));
         }
@@ -151,7 +153,10 @@ impl Compact {
 
         let stall = split.branches + u32::from(stops);
         let offset = |value: f64| match split.test.route(value).or((!asks).then_some(split.gap)) {
-            Some(Route::Branch(branch)) => branch,
+            Some(Route::Branch(branch)) => {
+                assert!(branch < split.branches, "a split leads to a branch that it does not have");
+                branch
+            }
             Some(Route::Stop) => split.branches,
             Some(Route::Divide) | None => stall,
         };

@@ -6,6 +6,7 @@
 
 mod answers;
 mod builder;
+mod saved;
 mod split;
 mod walk;
 
@@ -14,6 +15,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 pub use builder::Builder;
+pub use saved::FORMAT_VERSION;
 pub use split::{CategoryMap, Grouping, Route, Rule, Split, Surrogate, Test};
 pub use walk::Visit;
 
@@ -21,7 +23,7 @@ use crate::data::Kind;
 
 /// What a tree predicts.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Task {
     /// A class per output.
     Classification {
@@ -53,6 +55,7 @@ pub enum Criterion {
 
 /// What holds for a whole tree.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Header {
     /// The kind of each column.
     pub kinds: Vec<Kind>,
