@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -65,9 +66,9 @@ class Tree(NodeArrays):
         return Nodes(self.core, self.arrays)
 
     @cached_property
-    def used_columns(self) -> tuple[int, ...]:
-        """The columns that a test or a surrogate asks about."""
-        return tuple(self.core.used_columns())
+    def used_columns(self) -> Collection[int]:
+        """The columns that a test or a surrogate asks about, as a set in rising order."""
+        return dict.fromkeys(self.core.used_columns()).keys()
 
     @property
     def criterion(self) -> str:
@@ -99,7 +100,7 @@ class Tree(NodeArrays):
     @property
     def n_features(self) -> int:
         """The number of columns."""
-        return len(self.schema.columns)
+        return self.schema.width
 
     @property
     def n_outputs(self) -> int:

@@ -77,7 +77,9 @@ class Nodes(Sequence[Node]):
         rule, column = self._fields["rule"][at], self._fields["column"][at]
         if rule == THRESHOLD:
             between = self._fields["below"][at], self._fields["above"][at]
-            return Threshold(column, self._fields["threshold"][at], None if math.isnan(between[0]) else between)
+            return Threshold(
+                column, self._fields["threshold"][at], None if math.isnan(between[0]) else between
+            )
         if rule == IS_KNOWN:
             return IsKnown(column)
         return Categories(column, _GROUPINGS[rule], dict(self._core.categories(at)))
