@@ -55,7 +55,7 @@ class Comparison:
         if ours.test is None and split is None:
             return
         if ours.test is None or split is None or not self._same(ours.test, split.test):
-            first = self._choice(ours.test and self._translated(ours.test), ours.gain)
+            first = self._choice(self._translated(ours.test) if ours.test else None, ours.gain)
             second = self._choice(split.test, split.gain) if split else self._choice(None, 0)
             yield f"the model {first}, and the reference {second}"
             return

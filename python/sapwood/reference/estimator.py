@@ -136,9 +136,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             raise ValueError(f"y is missing in row {targets.index(None)}.")
         if (length := len(table.columns_of(X)[0].values)) != len(targets):
             raise ValueError(f"X has {length} rows, but y has {len(targets)}.")
-        given = weights.sample_weights(sample_weight, len(targets))
-        self.columns_ = table.learn(X, self.categorical_features, given)
-        triples = zip(table.read(X, self.columns_), targets, self._weigh(targets, given), strict=True)
+        weighed = self._weigh(targets, weights.sample_weights(sample_weight, len(targets)))
+        self.columns_ = table.learn(X, self.categorical_features, weighed)
+        triples = zip(table.read(X, self.columns_), targets, weighed, strict=True)
         rows = [Row(values, self._target(target), weight) for values, target, weight in triples]
         self.settings_ = self._settings(rows)
         return rows
@@ -162,16 +162,16 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             ],
             classes=len(getattr(self, "classes_", ())),
             max_depth=self.max_depth,
-            min_weight_fraction_leaf=self.min_weight_fraction_leaf,
             min_gain=self.min_gain,
             min_impurity=self.min_impurity,
             **self._policy(),
         )
-        total = settings.count(row for row in rows if row.weight > 0)
+        total = round(settings.count(row for row in rows if row.weight > 0))
         return replace(
             settings,
             min_samples_split=_rows_meant(self.min_samples_split, total),
             min_samples_leaf=_rows_meant(self.min_samples_leaf, total),
+            min_weight_fraction_leaf=_share_meant(self.min_weight_fraction_leaf, total),
         )
 
     def _outside(self, name: str, reason: str) -> OutsideReferenceError:
@@ -234,8 +234,12 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
             given = weights.as_counts(given)
         counts = given if weights_are_counts else [float(weight > 0) for weight in given]
         self._multipliers = weights.class_multipliers(self.class_weight, targets, counts)
-        weighed = [weight * self._multipliers[label] for label, weight in zip(targets, given, strict=True)]
-        return weights.with_total(weighed, fsum(given)) if weights_are_counts else weighed
+        pairs = list(zip(targets, given, strict=True))
+        if weights_are_counts:
+            # Class weights only shift C4.5's count from class to class.
+            growth = fsum(weight * self._multipliers[label] for label, weight in pairs) / fsum(given)
+            self._multipliers = {label: factor / growth for label, factor in self._multipliers.items()}
+        return [weight * self._multipliers[label] for label, weight in pairs]
 
     def _target(self, value: Any) -> float:
         """A class that training never met comes after all the others, and so is never predicted."""
@@ -250,3 +254,9 @@ def _rows_meant(limit: float | None, total: float) -> float:
     if limit is None:
         return 0
     return limit if isinstance(limit, Integral) else ceil(limit * total)
+
+
+def _share_meant(share: float, total: float) -> float:
+    """As in scikit-learn, a share a hair above a whole number of rows asks for more than that number."""
+    rows = share * total
+    return share * (1 + 1e-9) if 0 < rows % 1 < 1e-9 * rows else share

@@ -17,16 +17,18 @@ def impurity(rows: Sequence[Row], criterion: Criterion) -> float:
     if criterion == "entropy":
         return entropy(class_weights(rows).values())
 
-    if criterion == "squared_error":
-        # Measured from one of the targets, so that a large common offset costs no precision.
-        centre = mean(rows, origin=rows[0].target)
-        losses = [(row.target - rows[0].target - centre) ** 2 for row in rows]
-    elif criterion == "absolute_error":
+    if criterion == "absolute_error":
         centre = median(rows)
         losses = [abs(row.target - centre) for row in rows]
     else:
-        centre = mean(rows)
-        losses = [poisson_loss(row.target, centre) for row in rows]
+        # Measured from one of the targets, so that a large common offset costs no precision.
+        origin = rows[0].target
+        centre, offset = mean(rows), mean(rows, origin)
+        errors = [row.target - origin - offset for row in rows]
+        losses = [
+            error**2 if criterion == "squared_error" else poisson_loss(row.target, centre, error)
+            for row, error in zip(rows, errors, strict=True)
+        ]
     return fsum(row.weight * loss for row, loss in zip(rows, losses, strict=True)) / weight_of(rows)
 
 
@@ -35,6 +37,8 @@ def answer(rows: Sequence[Row], criterion: Criterion, classes: int) -> list[floa
     if classes:
         weights, total = class_weights(rows), weight_of(rows)
         return [weights.get(label, 0.0) / total for label in range(classes)]
+    if len({row.target for row in rows}) == 1:
+        return [rows[0].target]
     return [median(rows) if criterion == "absolute_error" else mean(rows)]
 
 
@@ -60,8 +64,7 @@ def _shares(weights: Iterable[float]) -> list[float]:
 
 def mean(rows: Sequence[Row], origin: float = 0.0) -> float:
     """The weighted mean of the targets, less `origin`."""
-    first = rows[0].target
-    return first - origin + fsum(row.weight * (row.target - first) for row in rows) / weight_of(rows)
+    return fsum(row.weight * (row.target - origin) for row in rows) / weight_of(rows)
 
 
 def median(rows: Sequence[Row]) -> float:
@@ -78,10 +81,12 @@ def median(rows: Sequence[Row]) -> float:
     return rising[-1].target
 
 
-def poisson_loss(target: float, predicted: float) -> float:
-    """Half the Poisson deviance: y log(y / m) - (y - m)."""
+def poisson_loss(target: float, predicted: float, error: float) -> float:
+    """Half the Poisson deviance, y log(y / m) - (y - m). The caller knows y - m more exactly than y and m."""
     if target == 0:
         return predicted
-    excess = target - predicted
-    close = abs(excess) < predicted / 2
-    return target * (log1p(excess / predicted) if close else log(target / predicted)) - excess
+    u = error / predicted
+    if abs(u) < 0.01:
+        # The two terms all but cancel, so take the series of their difference.
+        return predicted * sum((-u) ** power / (power * (power - 1)) for power in range(2, 9))
+    return target * log(target / predicted) - error

@@ -64,12 +64,15 @@ def _squared_errors(rows: Sequence[Row]) -> Iterator[float]:
 
 def _poisson_losses(rows: Sequence[Row]) -> Iterator[float]:
     """A new row adds its own loss, and the old rows' loss from the mean's move. A mean of 0 is forbidden."""
-    weight = total = mean = mass = 0.0
+    weight = total = mean = offset = mass = 0.0  # the offset is the mean less the first target
     for row in rows:
+        distance = row.target - rows[0].target - offset
         total += row.weight * row.target
-        moved = total / (weight + row.weight)
-        mass += weight * poisson_loss(mean, moved) + row.weight * poisson_loss(row.target, moved)
-        weight, mean = weight + row.weight, moved
+        grown = weight + row.weight
+        step, moved = distance * row.weight / grown, total / grown
+        mass += weight * poisson_loss(mean, moved, -step)
+        mass += row.weight * poisson_loss(row.target, moved, distance * weight / grown)
+        weight, mean, offset = grown, moved, offset + step
         yield mass if mean > 0 else inf
 
 

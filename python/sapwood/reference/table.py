@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from numbers import Real
 from typing import Any, Literal, NamedTuple
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import issparse
 
 from sapwood.reference.rows import Values
@@ -116,7 +117,12 @@ def columns_of(X: Any) -> list[Cells]:
     if isinstance(frame, nw.DataFrame):
         named = all(isinstance(name, str) for name in frame.columns)
         return [_of_series(series, series.name if named else None) for series in frame.iter_columns()]
-    array = np.asarray(X) if hasattr(X, "__array__") else np.array(X, dtype=object)
+    if isinstance(X, list | tuple) and X and isinstance(X[0], Mapping):
+        names = dict.fromkeys(name for row in X for name in row)
+        return [Cells(name, [_plain(row.get(name)) for row in X]) for name in names]
+    array = _array(X)
+    if array.dtype.names:
+        return [cells_of(array[name])._replace(name=name) for name in array.dtype.names]
     if array.ndim != 2 or array.size == 0:
         raise ValueError(f"X must be a table with rows and columns, but its shape is {array.shape}.")
     return [cells_of(column) for column in array.T]
@@ -127,10 +133,17 @@ def cells_of(column: Any) -> Cells:
     native = nw.from_native(column, eager_only=True, allow_series=True, pass_through=True)
     if isinstance(native, nw.Series):
         return _of_series(native, None)
-    array = np.asarray(column) if hasattr(column, "__array__") else np.array(column, dtype=object)
+    array = _array(column)
     if array.ndim == 0 or array.size != len(array):
         raise OutsideReferenceError(f"The reference takes one output, but got the shape {array.shape}.")
     return Cells(None, [_plain(value) for value in array.ravel()])
+
+
+def _array(data: Any) -> NDArray[Any]:
+    """An array in which a mask stays a mask, and the values of a list keep their own types."""
+    if np.ma.isMaskedArray(data):
+        return np.asanyarray(data)
+    return np.asarray(data) if hasattr(data, "__array__") else np.array(data, dtype=object)
 
 
 def _of_series(series: nw.Series[Any], name: str | None) -> Cells:
@@ -144,10 +157,10 @@ _TIMES = (date, time, timedelta, np.datetime64, np.timedelta64)
 
 
 def _plain(value: Any) -> Any:
-    """A Python value in place of NumPy's, and None in place of NaN, NaT and pandas' NA."""
+    """A Python value in place of NumPy's, and None in place of NaN, NaT, a masked cell and pandas' NA."""
     if isinstance(value, np.generic) and not isinstance(value, _TIMES):
         value = value.item()
-    # Those three are not equal to themselves; NA's comparison gives NA again.
+    # None of those is equal to itself, though the last two do not answer False either.
     same = value == value
     return value if same is True or same is np.True_ else None
 

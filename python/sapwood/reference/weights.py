@@ -24,13 +24,8 @@ def as_counts(weights: Sequence[float]) -> list[float]:
     """C4.5 counts weights as rows. Whole numbers are repeats, and any others are scaled to average 1."""
     if all(weight % 1 == 0 for weight in weights):
         return list(weights)
-    return with_total(weights, sum(weight > 0 for weight in weights))
-
-
-def with_total(weights: Sequence[float], total: float) -> list[float]:
-    """The same weights on another scale."""
-    present = fsum(weights)
-    return [weight * total / present for weight in weights]
+    average = fsum(weights) / sum(weight > 0 for weight in weights)
+    return [weight / average for weight in weights]
 
 
 def class_multipliers(
