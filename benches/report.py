@@ -11,6 +11,7 @@ from benches.verdicts import Ratio, Target, judge, main_figure, speedup
 BEGIN = "<!-- benchmark: begin -->"
 END = "<!-- benchmark: end -->"
 TIMES = "\N{MULTIPLICATION SIGN}"
+BUSY = " (busy machine)"
 LEGEND = (
     "`>` marks a peer that was stopped, and `≥` a ratio that is therefore a lower bound. "
     "Error is the share of wrong classes, or the root mean squared error, on held-out rows. "
@@ -21,7 +22,7 @@ LEGEND = (
 
 def progress(result: Result) -> str:
     """A finished case, with a line per contender."""
-    lines = [f"{result.suite}: {result.case}  {show_ratio(main_figure(result))}"]
+    lines = [f"{result.suite}: {result.case}  {show_ratio(main_figure(result))}{BUSY * result.busy}"]
     for name, each in {"Sapwood": result.ours, **result.rivals}.items():
         if each.failure:
             lines.append(f"    {name:<30} FAILED: {each.failure}")
@@ -40,7 +41,7 @@ def summary(results: Sequence[Result]) -> str:
             _goal(verdict.target),
             show_ratio(verdict.mean),
             f"{show_ratio(verdict.ratios[verdict.worst_case])} ({verdict.worst_case})",
-            verdict.word,
+            verdict.word + BUSY * verdict.busy,
         ]
         for verdict in judge(results)
     ]
@@ -91,7 +92,7 @@ def _row(result: Result) -> list[str]:
     pair = [result.ours] if rival is None else [result.ours, rival]
     others = [f"{name} {_time(each)}" for name, each in result.rivals.items() if name != fastest]
     return [
-        result.case,
+        result.case + BUSY * result.busy,
         show_ratio(main_figure(result)),
         _time(result.ours),
         "" if rival is None else f"{fastest} {_time(rival)}",

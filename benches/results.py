@@ -29,7 +29,10 @@ class Conditions:
 
 @dataclass(frozen=True)
 class Result:
-    """What one case measured. `rows` and `input_bytes` describe the training table."""
+    """What one case measured. `rows` and `input_bytes` describe the training table.
+
+    It is `busy` if the machine was doing other work when the case ended.
+    """
 
     suite: str
     case: str
@@ -41,6 +44,7 @@ class Result:
     rivals: dict[str, Measurement]
     command: str
     conditions: Conditions
+    busy: bool = False
 
     @property
     def fastest(self) -> tuple[str, Measurement] | None:

@@ -7,7 +7,7 @@ from benches.data import Data, Draw
 from benches.results import Conditions, Result
 from benches.suites import SUITES
 from benches.suites.case import Case
-from benches.timing import Contender, Measurement, measure_apart
+from benches.timing import Contender, Measurement, machine_is_busy, measure_apart
 
 # A peer is stopped once it is this much behind the fastest so far, but never within its first second.
 BEHIND = 1.1
@@ -44,6 +44,7 @@ class Run:
             rivals={rival.name: _average([each[rival.name] for each in theirs]) for rival in rivals},
             command=self.command,
             conditions=self.conditions,
+            busy=machine_is_busy(),
         )
 
     def _measure_ours(self, contender: Contender, data: Data) -> Measurement:

@@ -19,6 +19,8 @@ from pathlib import Path
 from time import perf_counter
 from typing import TypeVar
 
+import psutil
+
 from benches.data import Data, Source
 
 THREADS = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
@@ -56,6 +58,11 @@ class Contender:
     measure: Callable[[Data, float], Measurement]
     peer: bool = True
     source: Source | None = None
+
+
+def machine_is_busy() -> bool:
+    """Whether other work holds half a core. That can slow an OpenMP peer a hundredfold, and flatter us."""
+    return all(sum(psutil.cpu_percent(seconds, percpu=True)) > 50 for seconds in (0.05, 0.2))
 
 
 def measure_apart(contender: Contender, data: Data, limit: float) -> Measurement:
@@ -107,7 +114,7 @@ def time_call(call: Callable[[], Result], limit: float) -> tuple[Measurement, Re
         began = perf_counter()
         result = call()
         best = latest = perf_counter() - began
-    extra_bytes = None if resident is None else _peak_memory() - resident
+    extra_bytes = None if resident is None else max(0, _peak_memory() - resident)
 
     for _ in range(SAMPLES - 1):
         if perf_counter() - began > SAMPLING_SECONDS:

@@ -109,6 +109,7 @@ class Verdict:
     target: Target
     ratios: dict[str, Ratio]
     failed: bool
+    busy: bool
 
     @property
     def mean(self) -> Ratio:
@@ -146,7 +147,8 @@ def judge(results: Sequence[Result]) -> list[Verdict]:
         own = [result for result in results if result.suite == target.suite]
         ratios = {result.case: ratio for result in own if (ratio := target.figure(result))}
         if ratios:
-            verdicts.append(Verdict(target, ratios, failed=any(result.failures for result in own)))
+            failed, busy = any(result.failures for result in own), any(result.busy for result in own)
+            verdicts.append(Verdict(target, ratios, failed, busy))
     return verdicts
 
 

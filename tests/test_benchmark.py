@@ -52,6 +52,12 @@ def test_the_ratio_is_to_the_fastest_peer_and_a_bound_only_if_that_was_stopped()
     assert "| ≥ 7.00" in report.summary([result("exact", "a", Measurement(7, stopped=True))])
 
 
+def test_a_verdict_from_a_busy_machine_says_so():
+    quiet = result("exact", "a", Measurement(20))
+    assert "| met |" in report.summary([quiet])
+    assert "| met (busy machine) |" in report.summary([replace(quiet, busy=True)])
+
+
 def test_errors_are_compared_only_where_the_peer_finished():
     cases = [
         result("cv", "no errors", Measurement(20, error=0.0), error=0.0),
