@@ -19,7 +19,7 @@ _ESTIMATORS = {name: getattr(estimators, name) for name in estimators.__all__}
 _FIELDS = ("estimator", "parameters", "schema", "classes", "class_weight", "pruning_table")
 
 # What constructors raise when an edited file hands them values of the wrong type or size.
-_FAULTS = (ValueError, TypeError, LookupError, ArithmeticError, RecursionError, OSError)
+_FAULTS = (ValueError, TypeError, LookupError, ArithmeticError, RecursionError, OSError, ImportError)
 
 
 def save(model: TreeEstimator, path: str | os.PathLike[str]) -> None:

@@ -5,8 +5,10 @@ from __future__ import annotations
 import datetime as dt
 import math
 import re
+import sys
 from collections.abc import Callable, Mapping
 from decimal import Decimal
+from importlib import import_module
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -74,8 +76,10 @@ def _store_label(value: Any) -> dict[str, Any]:
         stored = {"bytes": value.hex()}
     elif isinstance(value, Decimal):
         stored = {"decimal": str(value)}
+    elif isinstance(value, getattr(sys.modules.get("pandas"), "Interval", ())):
+        stored = {"interval": store([value.left, value.right, value.closed])}
     else:
-        raise UnstorableError(f"a {type(value).__name__}")
+        raise UnstorableError(f"an object of type {type(value).__name__}")
     return stored
 
 
@@ -153,4 +157,5 @@ _READERS: dict[str, tuple[type, Callable[[Any], Any]]] = {
     "timedelta": (list, lambda parts: dt.timedelta(*parts)),
     "bytes": (str, bytes.fromhex),
     "decimal": (str, Decimal),
+    "interval": (list, lambda parts: import_module("pandas").Interval(*parts)),
 }
