@@ -98,7 +98,11 @@ def _classes(tree: Tree) -> list[NDArray[Any]]:
 
 
 def _likeliest(tree: Tree, table: _core.Table, threads: int) -> NDArray[Any]:
-    classes, numbers = _classes(tree), tree.core.classify(table, threads)
+    classes = _classes(tree)
+    if len(classes) == 1 and (dtype := classes[0].dtype).itemsize == 8 and not dtype.hasobject:
+        # The core's threads write the labels' own bytes, which saves a pass over the result.
+        return tree.core.classify(table, threads, classes[0].view(np.int64)).ravel().view(dtype)
+    numbers = tree.core.classify(table, threads)
     if len(classes) == 1:
         return classes[0].take(numbers.ravel())
     outputs = [labels.take(column) for labels, column in zip(classes, numbers.T, strict=True)]
