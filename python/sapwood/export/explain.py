@@ -156,6 +156,7 @@ class _Row:
 
     def __init__(self, tree: Tree, row: Any) -> None:
         self.wording = Wording(tree.schema)
+        self._columns = tree.schema.columns
         self.given = tree.schema.row_values(row)
         self._compared = tree.schema.encode_row(row)
 
@@ -163,7 +164,9 @@ class _Row:
         """Say what the row's value is."""
         name, given, value = self.wording.name(column), self.given[column], self._compared[column]
         if not math.isnan(value):
-            return f"{name} is {self.wording.value(column, value)}"
+            # A time is compared in its column's unit, which may be coarser than the row's.
+            is_time = self._columns[column].unit is not None
+            return f"{name} is {given if is_time else self.wording.value(column, value)}"
         return f"{name} is missing" if given is None else f"{name} is {literal(given)}, not seen in training"
 
     def way_from(self, node: Node) -> tuple[Way, str]:

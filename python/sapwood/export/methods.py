@@ -86,7 +86,7 @@ class ExportMethods:
         ----------
         max_depth : int, optional
             The deepest level to draw; the root's is 0. By default a tree of up to 64 leaves is drawn
-            whole, and a larger one down to its 64 heaviest parts.
+            whole, and a larger one down to its 24 heaviest parts.
         highlight : mapping, Series, sequence or table of one row, optional
             A row whose path is picked out.
         direction : {"auto", "down", "right"}, default="auto"

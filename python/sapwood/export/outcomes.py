@@ -140,6 +140,10 @@ class Outcomes:
         rows = counted(node.rows, "row", "rows")
         return [rows] if math.isclose(node.rows, node.weight) else [rows, f"weight {amount(node.weight)}"]
 
+    def centre(self, outcome: Outcome) -> str:
+        """Write the value of a regression's inner node."""
+        return f"{'median' if self._tree.criterion == 'absolute_error' else 'mean'} {self.answer(outcome)}"
+
     def spread(self, node: Node) -> str:
         """Write how far a regression's targets lie from a node's value."""
         if self._tree.criterion == "squared_error":

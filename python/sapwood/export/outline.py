@@ -99,7 +99,6 @@ def notes(tree: Tree) -> list[str]:
     elif any(columns[column].categories for column in np.unique(arrays["column"][inner]).tolist()):
         found.append("A category not seen in training counts as missing.")
     if tree.class_weight is not None:
-        found.append(
-            "Rates are class-weighted, as the predictions are. Observed rates are those of the data."
-        )
+        observed = " Observed rates are those of the data." if tree.n_outputs == 1 else ""
+        found.append(f"Rates are class-weighted, as the predictions are.{observed}")
     return found

@@ -16,7 +16,7 @@ _DEEPEST_INDENT = 40
 
 
 def export_text(tree: Tree, *, max_depth: int | None = None) -> str:
-    """Write a line per node: the condition that leads to it, its answer if rows end there, and its figures."""
+    """Write a line per node: its branch's condition, its answer if rows end there, and its figures."""
     wording, outcomes = Wording(tree.schema), Outcomes(tree)
     nodes = down_to(tree, max_depth)
     lines = []
@@ -35,7 +35,7 @@ def export_text(tree: Tree, *, max_depth: int | None = None) -> str:
         if node.test is None:
             lines.append(f"{line} -> {outcomes.answer(outcome)}  [{evidence}]")
             continue
-        value = "" if outcomes.labels else f"value {outcomes.answer(outcome)}; "
+        value = "" if outcomes.labels else f"{outcomes.centre(outcome)}; "
         lines.append(f"{line}  [{value}{evidence}]")
         margin, depth = margins[-1], node.depth + 1
         if node.depth == max_depth:

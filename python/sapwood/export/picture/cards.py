@@ -155,13 +155,13 @@ class Deck:
         if not condition.codes:
             return _wrapped(self.wording.condition(condition))
         names = self.wording.categories(condition)
-        return _packed([f"not {names[0]}", *names[1:]] if condition.negated else names)
+        return _packed([f"all but {names[0]}", *names[1:]] if condition.negated else names)
 
     def _figures(self, node: Node, outcome: Outcome, *, is_tip: bool) -> list[str]:
         rows, *weight = self.outcomes.size(node)
         votes = [part for part in outcome if isinstance(part, Vote)]
         if not votes:
-            answer = self.outcomes.spread(node) if is_tip else f"value {self.outcomes.answer(outcome)}"
+            answer = self.outcomes.spread(node) if is_tip else self.outcomes.centre(outcome)
             return [*_wrapped(answer), rows, *weight]
         confidence = " / ".join(percent(vote.winner.probability) for vote in votes)
         if self.outcomes.reweighted:

@@ -8,7 +8,7 @@ INK = "#1f2933"
 FAINT_INK = "#5f6b7a"
 OUTLINE = "#c3cad3"
 TRACK = "#e9ecf0"
-OTHER_CLASSES = "#b4bbc4"
+OTHER_CLASSES = "#a3abb6"
 
 # Okabe and Ito's seven colours, then three of Paul Tol's.
 CLASSES = (
@@ -30,6 +30,11 @@ def blend(colour: str, other: str, share: float) -> str:
 def tint(colour: str, strength: float) -> str:
     """Fade a colour towards white, down to the given strength."""
     return blend("#ffffff", colour, strength)
+
+
+def of_edge(colour: str) -> str:
+    """Mute a colour for an edge: a thick one must not shout, nor a thin yellow one vanish."""
+    return blend(colour, "#aab3be", 0.42)
 
 
 def on_scale(position: float) -> str:

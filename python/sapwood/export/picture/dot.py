@@ -35,7 +35,7 @@ def to_dot(tree: Tree, *, max_depth: int | None = None) -> str:
         if node.parent is not None:
             label = [_text(card.edge), *([_small(["or missing"])] if card.takes_gaps else [])]
             width = max(1, _THICKEST_EDGE * node.weight / deck.total_weight)
-            look = f'color="{colours.tint(card.colour, 0.5)}", penwidth={width:.1f}'
+            look = f'color="{colours.of_edge(card.colour)}", penwidth={width:.1f}'
             padded = _TABLE.format(
                 0, "".join(f'<tr><td width="{width / 2 + 3:.0f}"></td><td>{cell}</td></tr>' for cell in label)
             )

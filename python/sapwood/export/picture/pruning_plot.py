@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib import pyplot, ticker
 
 from sapwood.export.picture import colours
-from sapwood.export.wording import counted, rounded
+from sapwood.export.wording import counted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -49,9 +49,9 @@ def plot_pruning(
     if len(leaves) <= _MOST_BARS:
         barred = np.arange(len(leaves))
     style: dict[str, Any] = {"fmt": "o", "markersize": 3, "elinewidth": 0.9, "capsize": 2, "color": blue}
-    ax.errorbar(leaves[barred], error[barred], spread[barred], label="validation ± 1 standard error", **style)
+    ax.errorbar(leaves[barred], error[barred], spread[barred], label="validation ± standard error", **style)
 
-    choice = f"chosen: {counted(leaves[chosen], 'leaf', 'leaves')}, {loss} {rounded(error[chosen], 3)}"
+    choice = f"chosen: {counted(leaves[chosen], 'leaf', 'leaves')}"
     ax.axvline(leaves[chosen], color=colours.FAINT_INK, linewidth=0.8, linestyle=":")
     ring: dict[str, Any] = {
         "markersize": 11,
@@ -72,8 +72,17 @@ def plot_pruning(
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(axis="y", color=colours.TRACK)
     ax.set_axisbelow(True)
-    # Above the axes it can hide no part of a curve.
-    ax.legend(frameon=False, loc="lower left", bbox_to_anchor=(0, 1), ncols=2, fontsize=9, borderaxespad=0.2)
+    # Above the axes the legend can hide no part of a curve.
+    ax.legend(
+        frameon=False,
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        ncols=3,
+        fontsize=8.5,
+        columnspacing=1.2,
+        handletextpad=0.5,
+        borderaxespad=0.2,
+    )
     figure = ax.get_figure(root=True)
     assert figure is not None
     return figure

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from sapwood.tree import Tree
 
 _MOST_NODES = 1000
+_DEEPEST_PATH = 64
 
 
 def nodes_to_draw(
@@ -23,7 +24,7 @@ def nodes_to_draw(
 ) -> NDArray[np.intp]:
     """Give the nodes down to `max_depth`, or else open the heaviest until there are so many `tips`.
 
-    Nodes in `wanted` are opened before any others.
+    Nodes in `wanted` are opened before any others, and even when there is no room left.
     """
     if max_depth is not None:
         nodes = down_to(tree, max_depth)
@@ -40,13 +41,16 @@ def nodes_to_draw(
     drawn = [0]
     closed = [rank(0)]
     room = tips - 1
-    while closed and room:
+    while closed:
         is_plain, _, node = heapq.heappop(closed)
         children = tree.nodes[node].children
-        # A node with more branches than there is room for stays closed, unless nothing would be seen.
-        if not children or (len(children) - 1 > room and is_plain and node != 0):
+        # A node with more branches than there is room for stays closed, unless it is the root or wanted.
+        needed = node == 0 or (
+            not is_plain and tree.nodes[node].depth < _DEEPEST_PATH and len(drawn) < _MOST_NODES
+        )
+        if not children or (len(children) - 1 > room and not needed):
             continue
-        for child in heapq.nsmallest(room + 1, map(rank, children)):
+        for child in heapq.nsmallest(tips, map(rank, children)):
             drawn.append(child[-1])
             heapq.heappush(closed, child)
         room = max(0, room + 1 - len(children))

@@ -1,4 +1,4 @@
-"""A sheet to draw on in points, from the top left, which is turned into Matplotlib artists when it is full."""
+"""A sheet to draw on in points, from the top left, which becomes a Matplotlib figure when it is full."""
 
 from __future__ import annotations
 

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
     from sapwood.tree import Tree
 
-TIPS = 64
+_WHOLE_UP_TO, _TIPS_OF_A_LARGER_TREE = 64, 24  # leaves
 
 _TITLE = Style(10, colours.INK, "bold")
 _FIGURE = Style(8, colours.FAINT_INK)
@@ -40,7 +40,7 @@ _BAR, _BAR_GAP = 6, 2.5
 _LABEL_GAP = 3
 _THINNEST_EDGE, _THICKEST_EDGE = 1.0, 16
 _NARROWEST_SHEET = 300
-_PAGE = (1.3, 1.0)  # the shape that "auto" fits the tree to
+_PAGE_SHAPE = 1.3  # width over height
 
 Line = tuple[str, Style]
 
@@ -50,13 +50,35 @@ class _Size(NamedTuple):
     height: float
 
 
+class _Band(NamedTuple):
+    """Where a level's labels start, where its cards start, and where it ends."""
+
+    labels: float
+    cards: float
+    end: float
+
+
 class _Arrangement(NamedTuple):
-    """Where everything lies, in `across` (along a level) and `along` (from the root to the leaves)."""
+    """Where everything lies: `across` runs within a level, and "along" from the root to the leaves."""
 
     down: bool
     across: list[float]
-    bands: list[tuple[float, float, float]]  # per level: where its labels start, its cards start, and it ends
+    bands: list[_Band]
     size: _Size
+    origin: Point = (0, 0)
+
+    @property
+    def crowding(self) -> float:
+        """How far it must shrink to fit a page. Readers expect down, so right has to be clearly better."""
+        return max(self.size.width / _PAGE_SHAPE, self.size.height) * (1 if self.down else 1.25)
+
+    def point(self, across: float, along: float) -> Point:
+        x, y = (across, along) if self.down else (along, across)
+        return self.origin[0] + x, self.origin[1] + y
+
+    def box(self, at: int, along: float, size: _Size) -> Box:
+        breadth = size.width if self.down else size.height
+        return Box(*self.point(self.across[at] - breadth / 2, along), *size)
 
 
 def plot(
@@ -67,12 +89,13 @@ def plot(
     direction: str = "auto",
     title: str | None = None,
     ax: Axes | None = None,
-    tips: int = TIPS,
+    tips: int | None = None,
 ) -> Figure:
     """Draw a tree, or as much of it as has so many `tips`."""
     if direction not in ("auto", "down", "right"):
         raise ValueError(f"direction must be 'auto', 'down' or 'right', not {direction!r}.")
     shares = {} if highlight is None else reached(tree, highlight)
+    tips = tips or (_WHOLE_UP_TO if tree.n_leaves <= _WHOLE_UP_TO else _TIPS_OF_A_LARGER_TREE)
     deck = Deck(tree, nodes_to_draw(tree, max_depth, tips, shares))
     texts = [line for card in deck.cards for line in (*card.edge, *card.title, *card.figures)]
     sheet = Sheet(
@@ -81,20 +104,16 @@ def plot(
     drawing = _Drawing(sheet, deck, shares)
 
     choices = [drawing.arrange(down=way == "down") for way in ("down", "right") if direction in (way, "auto")]
-    # Down is what readers expect, so right has to be clearly better.
-    best = min(
-        choices,
-        key=lambda c: max(c.size.width / _PAGE[0], c.size.height / _PAGE[1]) * (1 if c.down else 1.25),
-    )
+    best = min(choices, key=lambda choice: choice.crowding)
     width = max(best.size.width, _NARROWEST_SHEET)
     top = draw_heading(sheet, Box(_MARGIN, _MARGIN, width, 0), title, deck.keys)
-    drawing.draw(best, (_MARGIN + (width - best.size.width) / 2, top))
+    drawing.draw(best._replace(origin=(_MARGIN + (width - best.size.width) / 2, top)))
     bottom = draw_notes(sheet, Box(_MARGIN, top + best.size.height, width, 0), deck.notes)
     return sheet.figure(width + 2 * _MARGIN, bottom + _MARGIN, ax)
 
 
 class _Drawing:
-    """The cards of a deck, measured. `shares` holds the highlighted row's share at each node that it reaches."""
+    """The cards of a deck, measured. `shares` holds a highlighted row's share at the nodes it reaches."""
 
     def __init__(self, sheet: Sheet, deck: Deck, shares: dict[int, float]) -> None:
         self._sheet, self._cards, self._shares = sheet, deck.cards, shares
@@ -115,56 +134,42 @@ class _Drawing:
         levels = defaultdict(list)
         for place, depth in enumerate(self._depths):
             levels[depth].append(place)
-        bands, end = [], 0.0
+        bands: list[_Band] = []
+        end = 0.0
         for places in levels.values():
-            sideways = [
-                abs(across[at] - across[up]) for at in places if (up := self._parents[at]) is not None
-            ]
-            start = end + (min(22 + 0.06 * max(sideways), 64) if sideways else 0)
-            cards = (
-                start
-                + max(self._label_sizes[at][long] for at in places)
-                + (2 * _LABEL_GAP if sideways else 0)
-            )
+            start = cards = end
+            if bands:
+                sideways = max(abs(across[at] - across[self._parents[at] or 0]) for at in places)
+                start += min(20 + 0.06 * sideways, 64) + max(self._thickness[at] for at in places)
+                cards = start + max(self._label_sizes[at][long] for at in places) + 2 * _LABEL_GAP
             end = cards + max(self._card_sizes[at][long] for at in places)
-            bands.append((start, cards, end))
+            bands.append(_Band(start, cards, end))
         breadth = max(centre + each / 2 for centre, each in zip(across, breadths, strict=True))
         return _Arrangement(down, across, bands, _Size(breadth, end) if down else _Size(end, breadth))
 
-    def draw(self, arrangement: _Arrangement, origin: Point) -> None:
-        """Draw the edges, then the labels and the cards."""
-        down, across, bands, _ = arrangement
-        long = 1 if down else 0
-
-        def point(sideways: float, along: float) -> Point:
-            return (
-                (origin[0] + sideways, origin[1] + along)
-                if down
-                else (origin[0] + along, origin[1] + sideways)
-            )
-
-        def box(centre: float, along: float, size: _Size) -> Box:
-            return Box(*point(centre - size[1 - long] / 2, along), *size)
-
-        exits = self._exits(arrangement)
+    def draw(self, plan: _Arrangement) -> None:
+        """Draw the edges with their labels, and then the cards."""
+        long = 1 if plan.down else 0
+        exits = self._exits(plan)
         for at, (card, parent) in enumerate(zip(self._cards, self._parents, strict=True)):
-            start, cards, _ = bands[self._depths[at]]
-            if parent is not None:
-                _, parent_start, bend = bands[self._depths[parent]]
-                label = cards - _LABEL_GAP - self._label_sizes[at][long]
-                middle = (bend + start) / 2
-                leaving = [
-                    point(exits[at], along)
-                    for along in (parent_start + self._card_sizes[parent][long], bend, middle)
-                ]
-                arriving = [point(across[at], along) for along in (middle, start, label - _LABEL_GAP)]
-                strength = 0.5 if not self._shares else 1 if self._is_lit(card) else 0.16
-                self._sheet.curve(
-                    leaving + arriving, colours.tint(card.colour, strength), self._thickness[at]
-                )
-                self._write(box(across[at], label, self._label_sizes[at]), self._labels[at], card)
+            if parent is None:
+                continue
+            above, band = plan.bands[self._depths[parent]], plan.bands[self._depths[at]]
+            label = band.cards - _LABEL_GAP - self._label_sizes[at][long]
+            # A thick edge runs straight for a while at each end, or its ends would look torn.
+            bend, straight = above.end + self._thickness[at] / 3, band.labels - self._thickness[at] / 2
+            pull = 0.75 * (straight - bend)
+            leaving = (above.cards + self._card_sizes[parent][long], bend, bend + pull)
+            arriving = (straight - pull, straight, label - _LABEL_GAP)
+            points = [plan.point(exits[at], along) for along in leaving]
+            points += [plan.point(plan.across[at], along) for along in arriving]
+            colour = colours.of_edge(card.colour)
+            if self._shares:
+                colour = card.colour if self._is_lit(card) else colours.tint(colour, 0.35)
+            self._sheet.curve(points, colour, self._thickness[at])
+            self._write(plan.box(at, label, self._label_sizes[at]), self._labels[at], card)
         for at, card in enumerate(self._cards):
-            self._draw_card(card, box(across[at], bands[self._depths[at]][1], self._card_sizes[at]))
+            self._draw_card(card, plan.box(at, plan.bands[self._depths[at]].cards, self._card_sizes[at]))
 
     def _exits(self, arrangement: _Arrangement) -> dict[int, float]:
         """Let a node's edges leave it side by side, as a stream divides."""
