@@ -9,6 +9,10 @@ mod work;
 
 use pyo3::prelude::*;
 
+/// Growing makes and frees several small buffers per node, which the system allocator is slow at.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;

@@ -11,6 +11,7 @@ mod run;
 mod settings;
 mod split;
 pub mod tree;
+mod vector;
 
 pub use error::{Error, Result};
 pub use run::Run;

@@ -2,7 +2,7 @@
 
 use crate::data::{Examples, Rows, part_gaps};
 use crate::grow::{Missing, Plan, Settings, Weighing};
-use crate::impurity::WEIGHT;
+use crate::impurity::{WEIGHT, of_classes};
 use crate::split::sorted::{self, Lists, Source};
 use crate::split::{Contest, Cut, Judging, Scratch, midpoint};
 use crate::tree::{Criterion, Grouping};
@@ -54,6 +54,9 @@ pub fn measure(examples: &Examples<'_>, criterion: Criterion, run: &Run) -> Resu
         let gain = finding.as_ref().map_or(0.0, |finding| finding.candidate.gain.max(0.0));
         measures.gain = gain / weight * plan.impurity_unit;
         measures.remainder = (weighing.mass - gain).max(0.0) / weighing.total[WEIGHT] * plan.impurity_unit;
+        let known_share = weighing.total[WEIGHT] / weight;
+        measures.split_information =
+            of_classes(Criterion::Entropy, [known_share, 1.0 - known_share].into_iter());
         if let Some(finding) = finding {
             measures.split_information = finding.split_information / weight;
             measures.threshold = match finding.candidate.cut {

@@ -8,12 +8,13 @@ use serde::{Deserialize, Serialize};
 
 use super::edges::{Edges, Finder, MAX_BINS};
 use super::{Column, Kind, Table, sorted_known};
+use crate::vector::widened;
 use crate::{Result, Run};
 
 /// How many columns share a bundle.
 pub const BUNDLE: usize = 8;
 /// Rows binned at a time: their values stay in the nearest cache.
-const BLOCK: usize = 256;
+pub const BLOCK: usize = 256;
 
 /// The bins of one column. Missing values have one more, after these.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -37,14 +38,19 @@ impl Binning {
                     &spread(table.rows(), (table.rows() / 16).clamp(1024, 4096)),
                     &mut sample,
                 );
-                Self::from_sample(&sample, most)
+                // Fewer bins make every node cheaper and leave more to refine, which suits a smaller table.
+                let ranges = if table.rows() < 400_000 { most.min(128) } else { most };
+                Self::of_edges(Edges::from_sample(&sorted_known(&sample), most, ranges))
             }
         }
     }
 
     /// At most `most` ranges for an ordered column with values like these.
     pub fn from_sample(sample: &[f64], most: usize) -> Self {
-        let edges = Edges::from_sample(&sorted_known(sample), most);
+        Self::of_edges(Edges::from_sample(&sorted_known(sample), most, most))
+    }
+
+    fn of_edges(edges: Edges) -> Self {
         Self::Ranges { mixed: vec![!edges.repeats; edges.tops.len()], edges }
     }
 
@@ -56,10 +62,18 @@ impl Binning {
         }
     }
 
-    /// Whether a bin may hold different values.
+    /// Per bin, whether it may hold different values; or nothing, if none may.
+    #[inline]
+    pub fn mixed(&self) -> &[bool] {
+        match self {
+            Self::Ranges { mixed, .. } => mixed,
+            Self::Codes(_) => &[],
+        }
+    }
+
     #[inline]
     pub fn is_mixed(&self, bin: usize) -> bool {
-        matches!(self, Self::Ranges { mixed, .. } if mixed[bin])
+        self.mixed().get(bin) == Some(&true)
     }
 
     /// The greatest value that a bin may hold.
@@ -185,15 +199,18 @@ impl Stretch<'_> {
     ) {
         let length = BLOCK.min(self.codes.len() - offset);
         let rows = start + offset..start + offset + length;
-        let mut lanes = [[0u8; BLOCK]; BUNDLE];
-        for ((&column, bins), mixed) in self.columns.iter().zip(&mut lanes).zip(&mut self.mixed) {
+        let (bins, codes) = (&mut [0u8; BLOCK][..length], &mut self.codes[offset..offset + length]);
+        for (lane, (&column, mixed)) in self.columns.iter().zip(&mut self.mixed).enumerate() {
             match (&binnings[column], &finders[column], &table.columns()[column]) {
                 (Binning::Codes(256), _, Column::U8(cells)) => {
                     bins.iter_mut().zip(rows.clone()).for_each(|(bin, row)| *bin = cells[row]);
                 }
                 (Binning::Ranges { edges, .. }, Some(finder), _) => {
                     table.read(column, rows.clone(), values);
-                    finder.find(values, bins);
+                    widened(
+                        #[inline(always)]
+                        || finder.find(values, bins),
+                    );
                     if edges.repeats {
                         finder.mark_mixed(values, bins, mixed);
                     }
@@ -204,9 +221,7 @@ impl Stretch<'_> {
                     bins.iter_mut().zip(&*values).for_each(|(bin, &code)| *bin = code.min(gap) as u8);
                 }
             }
-        }
-        for (row, codes) in self.codes[offset..offset + length].iter_mut().enumerate() {
-            *codes = std::array::from_fn(|lane| lanes[lane][row]);
+            codes.iter_mut().zip(&*bins).for_each(|(codes, &bin)| codes[lane] = bin);
         }
     }
 }

@@ -4,10 +4,12 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::bins::BLOCK;
+
 /// The most bins of known values; one more byte value is left for the missing ones.
 pub const MAX_BINS: usize = 255;
 /// The cells of the even grid that gives a search its starting bin.
-const GRID: usize = 1024;
+const GRID: usize = 2048;
 
 /// Bin `b` holds the values above `tops[b - 1]`, up to and including `tops[b]`. The last top is infinite.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -18,8 +20,8 @@ pub struct Edges {
 }
 
 impl Edges {
-    /// At most `most` bins of about equal shares of a sorted sample.
-    pub fn from_sample(sorted: &[f64], most: usize) -> Self {
+    /// A bin per value of a sorted sample if at most `most` will do, else about `ranges` of equal shares.
+    pub fn from_sample(sorted: &[f64], most: usize, ranges: usize) -> Self {
         let runs: Vec<&[f64]> = sorted.chunk_by(|a, b| a == b).collect();
         // Values met once suggest others that were not met, which must be kept out of a common value's bin.
         let has_rare = runs.iter().any(|run| run.len() == 1);
@@ -42,7 +44,7 @@ impl Edges {
             }
             tops
         };
-        let first = if runs.len() < most { 1 } else { sorted.len().div_ceil(most - 1) };
+        let first = if runs.len() < most { 1 } else { sorted.len().div_ceil(ranges - 1) };
         let mut quotas = std::iter::successors(Some(first), |quota| Some(quota + quota / 4 + 1));
         let tops = quotas.find_map(|quota| Some(tops_for(quota)).filter(|tops| tops.len() <= most));
         let repeats = runs.len() < most || runs.iter().any(|run| run.len() >= first.max(2));
@@ -100,17 +102,26 @@ impl Finder {
         (place + ROUND).to_bits() as usize % GRID
     }
 
-    /// Writes the bin of each value. Returns whether any was missing.
-    #[inline]
-    pub fn find(&self, values: &[f64], bins: &mut [u8]) -> bool {
-        for (bin, &value) in bins.iter_mut().zip(values) {
-            let first = self.first_bins[self.cell(value)];
-            *bin = first + u8::from(self.steps == 1 && value > self.tops[usize::from(first)]);
+    /// Writes the bin of each of at most [`BLOCK`] values. Separate loops let the arithmetic vectorise.
+    #[inline(always)]
+    pub fn find(&self, values: &[f64], bins: &mut [u8]) {
+        let (tops, first_bins) = (&*self.tops, &*self.first_bins);
+        let mut cells = [0u64; BLOCK];
+        for (cell, &value) in cells.iter_mut().zip(values) {
+            *cell = self.cell(value) as u64;
         }
-        for step in (0..if self.steps > 1 { self.steps } else { 0 }).rev() {
-            let stride = 1u8 << step;
-            for (bin, &value) in bins.iter_mut().zip(values) {
-                *bin += u8::from(value > self.tops[usize::from(*bin) + usize::from(stride - 1)]) << step;
+        if self.steps <= 1 {
+            for ((bin, &value), &cell) in bins.iter_mut().zip(values).zip(&cells) {
+                let first = first_bins[cell as usize % GRID];
+                *bin = first + u8::from(value > tops[usize::from(first)]);
+            }
+        } else {
+            bins.iter_mut().zip(&cells).for_each(|(bin, &cell)| *bin = first_bins[cell as usize % GRID]);
+            for stride in (0..self.steps).rev().map(|step| 1u8 << step) {
+                let tops = &tops[usize::from(stride - 1)..][..256];
+                for (bin, &value) in bins.iter_mut().zip(values) {
+                    *bin += std::hint::select_unpredictable(value > tops[usize::from(*bin)], stride, 0);
+                }
             }
         }
         let has_gaps = values.iter().fold(false, |any, value| any | value.is_nan());
@@ -119,14 +130,13 @@ impl Finder {
                 *bin = if value.is_nan() { self.gap_bin } else { *bin };
             }
         }
-        has_gaps
     }
 
     /// Marks the bins that got a value other than their top.
     #[inline]
     pub fn mark_mixed(&self, values: &[f64], bins: &[u8], mixed: &mut [bool; 256]) {
         for (&bin, &value) in bins.iter().zip(values) {
-            if !mixed[usize::from(bin)] && value < self.tops[usize::from(bin)] {
+            if (value < self.tops[usize::from(bin)]) & !mixed[usize::from(bin)] {
                 mixed[usize::from(bin)] = true;
             }
         }

@@ -47,9 +47,7 @@ impl Paths {
         let may_mix = plan.rules.judging == Judging::Overall;
         let most = if is_forced && may_mix { FEW_BINS } else { MAX_BINS };
         let binnings = run.map(0..width, |column| Binning::choose(table, column, most))?;
-        let is_usable = |binnings: &[Binning]| {
-            may_mix || binnings.iter().all(|b| (0..b.known()).all(|bin| !b.is_mixed(bin)))
-        };
+        let is_usable = |binnings: &[Binning]| may_mix || binnings.iter().all(|b| !b.mixed().contains(&true));
         paths.per_histogram = histogram_cost(&binnings, plan.answers.formula.shape);
         if is_usable(&binnings) && paths.bins_pay(plan, table.rows(), 0, BINNING) {
             paths.bins = Some(Bins::new(table, binnings, run)?).filter(|bins| is_usable(&bins.binnings));

@@ -26,7 +26,9 @@ pub const SUMS: usize = 2;
 /// Adds one tally to another.
 #[inline(always)]
 pub fn add(tally: &mut [f64], other: &[f64]) {
-    tally.iter_mut().zip(other).for_each(|(slot, other)| *slot += other);
+    for slot in 0..tally.len().min(other.len()) {
+        tally[slot] += other[slot];
+    }
 }
 
 /// How much a set of rows holds.
@@ -102,6 +104,12 @@ impl Shape {
         matches!(self.criterion, Criterion::Gini | Criterion::Entropy)
     }
 
+    /// The slot that a single prediction comes from: the first output's sum, or the second class's weight.
+    #[inline(always)]
+    pub fn predicting_slot(self) -> usize {
+        SUMS + usize::from(self.has_classes())
+    }
+
     /// The score that the rows would have if each were alone in a leaf.
     #[inline(always)]
     pub fn loss(self, tally: &[f64]) -> f64 {
@@ -122,34 +130,67 @@ pub struct Formula {
 impl Formula {
     #[inline(always)]
     pub fn score(&self, tally: &[f64]) -> f64 {
-        specialised!(self.shape, shape => self.score_as(shape, tally.iter().copied()))
+        specialised!(self.shape, shape => self.score_as(shape, tally))
     }
 
     /// The score of the rows of `whole` that are not in `part`.
     #[inline(always)]
     pub fn score_rest(&self, whole: &[f64], part: &[f64]) -> f64 {
-        specialised!(self.shape, shape => self.score_as(shape, whole.iter().zip(part).map(|(all, some)| all - some)))
+        specialised!(self.shape, shape => self.score_rest_as(shape, whole, part))
     }
 
-    /// The score of a tally given slot by slot. `shape` is this formula's, perhaps as a constant.
+    /// `shape` is this formula's, perhaps as a constant.
     #[inline(always)]
-    pub fn score_as(&self, shape: Shape, slots: impl Iterator<Item = f64>) -> f64 {
-        let mut slots = slots.take(shape.width);
-        let weight = slots.nth(WEIGHT).unwrap_or_default();
-        if weight <= 0.0 {
-            return 0.0;
-        }
-        match shape.criterion {
-            Criterion::Gini => slots.map(|class| class * (class - weight)).sum::<f64>() / weight,
+    pub fn score_as(&self, shape: Shape, tally: &[f64]) -> f64 {
+        let tally = &tally[..shape.width];
+        self.score_by(
+            shape,
+            #[inline(always)]
+            |slot| tally[slot],
+        )
+    }
+
+    #[inline(always)]
+    pub fn score_rest_as(&self, shape: Shape, whole: &[f64], part: &[f64]) -> f64 {
+        let (whole, part) = (&whole[..shape.width], &part[..shape.width]);
+        self.score_by(
+            shape,
+            #[inline(always)]
+            |slot| whole[slot] - part[slot],
+        )
+    }
+
+    #[inline(always)]
+    fn score_by(&self, shape: Shape, at: impl Fn(usize) -> f64) -> f64 {
+        let (weight, outputs) = (at(WEIGHT), SUMS..SUMS + shape.outputs);
+        let score = match shape.criterion {
+            Criterion::Gini => {
+                sum_over(
+                    SUMS..shape.width,
+                    #[inline(always)]
+                    |slot| at(slot) * (at(slot) - weight),
+                ) / weight
+            }
             Criterion::Entropy => {
-                let classes: f64 = slots.map(|class| xlogx(class, self.tiny)).sum();
+                let classes = sum_over(
+                    SUMS..shape.width,
+                    #[inline(always)]
+                    |slot| xlogx(at(slot), self.tiny),
+                );
                 classes - shape.outputs as f64 * xlogx(weight, self.tiny)
             }
             Criterion::Poisson => {
-                slots.zip(&self.centre).map(|(sum, &centre)| weight * deviance(sum / weight, centre)).sum()
+                weight * sum_over(outputs, |slot| deviance(at(slot) / weight, self.centre[slot - SUMS]))
             }
-            _ => slots.take(shape.outputs).map(|sum| sum * sum).sum::<f64>() / weight,
-        }
+            _ => {
+                sum_over(
+                    outputs,
+                    #[inline(always)]
+                    |slot| at(slot) * at(slot),
+                ) / weight
+            }
+        };
+        if weight > 0.0 { score } else { 0.0 }
     }
 
     /// Impurity times weight, summed over the outputs. Absolute error has its own: see `Ranking`.
@@ -161,6 +202,23 @@ impl Formula {
     pub fn mean(&self, tally: &[f64], output: usize) -> f64 {
         self.centre[output] + tally[SUMS + output] / tally[WEIGHT]
     }
+}
+
+/// A sum in four strands, so that no addition waits for the one before.
+#[inline(always)]
+fn sum_over(slots: std::ops::Range<usize>, term: impl Fn(usize) -> f64) -> f64 {
+    let (mut strands, mut next) = ([-0.0; 4], slots.start);
+    while next + 4 <= slots.end {
+        for (offset, strand) in strands.iter_mut().enumerate() {
+            *strand += term(next + offset);
+        }
+        next += 4;
+    }
+    let mut sum = (strands[0] + strands[2]) + (strands[1] + strands[3]);
+    for slot in next..slots.end {
+        sum += term(slot);
+    }
+    sum
 }
 
 /// Half the Poisson deviance of `centre + offset` from `centre`.

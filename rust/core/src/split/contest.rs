@@ -166,10 +166,10 @@ impl Contest {
         self.findings.extend(later.findings);
     }
 
-    /// Whether the leader leaves no impurity, so that nothing later could displace it.
+    /// Whether nothing could displace the leader, given that no gain exceeds `highest`.
     #[inline]
-    pub fn is_decided(&self, terms: &Terms<'_>) -> bool {
-        self.records.first().is_some_and(|leader| leader.gain >= terms.mass - self.tolerance / 2.0)
+    pub fn is_decided(&self, highest: f64) -> bool {
+        self.records.first().is_some_and(|leader| leader.gain >= highest - self.tolerance / 2.0)
     }
 
     /// Whether any test has been entered.

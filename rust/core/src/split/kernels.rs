@@ -59,7 +59,7 @@ impl Kernel {
         }
         match self {
             Self::Variance => {
-                let start = (sweep.left[WEIGHT], sweep.left[Variance::slot(sample)]);
+                let start = (sweep.left[WEIGHT], sweep.left[sample.formula.shape.predicting_slot()]);
                 Variance::new(sample, sweep.whole).scan(
                     (sweep.column, sweep.side),
                     start,
@@ -91,15 +91,21 @@ impl<'a> Variance<'a> {
         shape == Shape::new(Criterion::SquaredError, 1, 0) || shape == Shape::new(Criterion::Gini, 1, 2)
     }
 
-    fn slot(sample: &Sample) -> usize {
-        SUMS + usize::from(sample.formula.shape.has_classes())
+    /// Gini is twice the variance of the label.
+    #[inline]
+    pub fn factor(sample: &Sample) -> f64 {
+        if sample.formula.shape.has_classes() { 2.0 } else { 1.0 }
     }
 
     #[inline]
     pub fn new(sample: &'a Sample, whole: &[f64]) -> Self {
         let weight = whole[WEIGHT];
-        let divisor = if sample.formula.shape.has_classes() { weight / 2.0 } else { weight };
-        Self { sample, weight, sum: whole[Self::slot(sample)], divisor }
+        Self {
+            sample,
+            weight,
+            sum: whole[sample.formula.shape.predicting_slot()],
+            divisor: weight / Self::factor(sample),
+        }
     }
 
     /// `start` is the weight and the sum of what is already on the left.

@@ -19,6 +19,8 @@ pub struct Scratch {
     pub(super) groups: super::categories::Groups,
     /// A sparse list with its zeros written out.
     pub(super) list: Vec<Entry>,
+    #[cfg(target_arch = "x86_64")]
+    pub(super) screen: super::sorted::screen::Screen,
 }
 
 #[derive(Debug, Default)]
@@ -207,7 +209,7 @@ impl<'a> Sweep<'a> {
     #[inline]
     pub fn gain(&self) -> Option<f64> {
         let formula = self.terms.formula;
-        self.allows(formula.shape).then(|| match &self.medians {
+        self.allows(formula.shape, self.left).then(|| match &self.medians {
             Some(medians) => self.base - medians.mass(self.terms.rankings),
             None => self.base + (formula.score(self.left) + formula.score_rest(self.whole, self.left)),
         })
@@ -225,26 +227,26 @@ impl<'a> Sweep<'a> {
         true
     }
 
-    /// Whether the cut where it stands is allowed. `shape` is the formula's, perhaps as a constant.
+    /// Whether a cut with this tally on its left is allowed. `shape` is the formula's, perhaps as a constant.
     #[inline(always)]
-    pub fn allows(&self, shape: Shape) -> bool {
-        let left = Size::of(self.left);
-        let has_positives = |slot: usize| self.left[slot] > 0.0 && self.left[slot] < self.whole[slot];
-        left.reaches(self.least)
-            && Size::of(self.whole).minus(left).reaches(self.least)
+    pub fn allows(&self, shape: Shape, left: &[f64]) -> bool {
+        let has_positives = |slot: usize| left[slot] > 0.0 && left[slot] < self.whole[slot];
+        Size::of(left).reaches(self.least)
+            && Size::of(self.whole).minus(Size::of(left)).reaches(self.least)
             && (shape.criterion != Criterion::Poisson
                 || (SUMS + shape.outputs + 1..shape.width).all(has_positives))
-            && (self.direction == 0 || self.keeps_direction())
+            && (self.direction == 0 || self.keeps_direction(left[WEIGHT], left[shape.predicting_slot()]))
     }
 
-    fn keeps_direction(&self) -> bool {
+    /// `sum` is that of the values on the left, or the weight of the second class.
+    fn keeps_direction(&self, weight: f64, sum: f64) -> bool {
         let formula = self.terms.formula;
-        let (slot, centre) = formula.centre.first().map_or((SUMS + 1, 0.0), |&centre| (SUMS, centre));
+        let centre = formula.centre.first().copied().unwrap_or(0.0);
         let (left, right) = match &self.medians {
             Some(medians) => medians.medians(self.terms.rankings),
             None => (
-                centre + self.left[slot] / self.left[WEIGHT],
-                centre + (self.whole[slot] - self.left[slot]) / (self.whole[WEIGHT] - self.left[WEIGHT]),
+                centre + sum / weight,
+                centre + (self.whole[formula.shape.predicting_slot()] - sum) / (self.whole[WEIGHT] - weight),
             ),
         };
         // Predictions are clipped to the bounds, so this slack for rounding cannot break the constraint.

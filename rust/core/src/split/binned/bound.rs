@@ -7,6 +7,7 @@ use crate::impurity::{COUNT, Formula, SUMS, Shape, WEIGHT, add, specialised, xlo
 use crate::split::sweep::{Gaps, Sweep};
 use crate::split::{Contest, Judging, Scratch, Terms};
 use crate::tree::Criterion;
+use crate::vector::widened;
 
 /// The floor is lowered by this many tie tolerances, for ties and for rounding.
 const SLACK: f64 = 20.0;
@@ -35,6 +36,14 @@ struct Ceiling {
 }
 
 const NONE: Ceiling = Ceiling { edge: f64::NEG_INFINITY, inside: f64::NEG_INFINITY };
+
+impl Ceiling {
+    #[inline(always)]
+    fn raised(self, other: Self) -> Self {
+        let higher = |a: f64, b: f64| if b > a { b } else { a };
+        Self { edge: higher(self.edge, other.edge), inside: higher(self.inside, other.inside) }
+    }
+}
 
 /// A first look at one column.
 struct Survey {
@@ -111,18 +120,22 @@ fn survey(
     } else if terms.rules.judging == Judging::Overall
         && let Some(last) = tallies.chunks_exact(gaps.len()).rposition(|tally| tally[COUNT] > 0.0)
     {
-        let (binning, ceilings) = (&bins.binnings[column as usize], &mut survey.ceilings);
+        let (binning, ceilings, best) =
+            (&bins.binnings[column as usize], &mut survey.ceilings, &mut survey.best);
         ceilings.resize(last + 1, NONE);
         sweep.each_pass(&mut survey.contest, |sweep, _| {
-            specialised!(terms.formula.shape, shape => sweep_bins(sweep, shape, binning, tallies, ceilings));
+            let found = widened(
+                #[inline(always)]
+                || {
+                    specialised!(terms.formula.shape, shape => match shape.width {
+                        // Tallies of a known size stay in registers.
+                        4 => sweep_bins(sweep, shape, &mut [0.0; 4], binning, tallies, ceilings),
+                        width => sweep_bins(sweep, shape, &mut vec![0.0; width], binning, tallies, ceilings),
+                    })
+                },
+            );
+            *best = best.raised(found);
         });
-        let higher = |a: f64, b: f64| if b > a { b } else { a };
-        for ceiling in ceilings {
-            survey.best = Ceiling {
-                edge: higher(survey.best.edge, ceiling.edge),
-                inside: higher(survey.best.inside, ceiling.inside),
-            };
-        }
     }
     survey
 }
@@ -131,32 +144,33 @@ fn survey(
 /// before it, the rows after it and each of its own rows had a leaf.
 #[inline(always)]
 fn sweep_bins(
-    sweep: &mut Sweep<'_>,
+    sweep: &Sweep<'_>,
     shape: Shape,
+    left: &mut [f64],
     binning: &Binning,
     tallies: &[f64],
     ceilings: &mut [Ceiling],
-) {
-    let (formula, last) = (sweep.terms.formula, ceilings.len() - 1);
-    let mut before = formula.score(sweep.left);
-    for (bin, (tally, ceiling)) in tallies.chunks_exact(shape.width).zip(ceilings).enumerate() {
-        if tally[COUNT] <= 0.0 {
+) -> Ceiling {
+    let (formula, whole, mixed) = (sweep.terms.formula, &sweep.whole[..shape.width], binning.mixed());
+    let (base, last, mut best) = (sweep.base, ceilings.len() - 1, NONE);
+    left.copy_from_slice(sweep.left);
+    let mut before = formula.score_as(shape, left);
+    for (bin, ceiling) in ceilings.iter_mut().enumerate() {
+        let tally = &tallies[bin * shape.width..][..shape.width];
+        // An empty bin repeats the edge before it, which is cheaper than a branch unless scores are dear.
+        if tally[COUNT] <= 0.0 && (left.len() > 4 || left[COUNT] == sweep.left[COUNT]) {
             continue;
         }
-        add(&mut sweep.left[..shape.width], tally);
-        let (left, whole) = (&sweep.left[..shape.width], &sweep.whole[..shape.width]);
-        let on_left = formula.score_as(shape, left.iter().copied());
-        let on_right = formula.score_as(shape, whole.iter().zip(left).map(|(all, left)| all - left));
-        let (edge, inside) =
-            (sweep.base + (on_left + on_right), sweep.base + before + shape.loss(tally) + on_right);
-        if bin < last && edge > ceiling.edge && sweep.allows(shape) {
-            ceiling.edge = edge;
-        }
-        if inside > ceiling.inside && binning.is_mixed(bin) {
-            ceiling.inside = inside;
-        }
-        before = on_left;
+        add(left, tally);
+        let (on_left, on_right) = (formula.score_as(shape, left), formula.score_rest_as(shape, whole, left));
+        let (edge, inside) = (base + (on_left + on_right), base + before + shape.loss(tally) + on_right);
+        let own = Ceiling {
+            edge: if bin < last && sweep.allows(shape, left) { edge } else { NONE.edge },
+            inside: if mixed.get(bin) == Some(&true) { inside } else { NONE.inside },
+        };
+        (*ceiling, best, before) = (ceiling.raised(own), best.raised(own), on_left);
     }
+    best
 }
 
 /// Marks both neighbours of an edge that reaches the floor, and each bin inside which a cut might.
@@ -187,29 +201,19 @@ fn mark_bins(sweep: &mut Sweep<'_>, tallies: &[f64], ceilings: &[Ceiling], floor
 /// the cut crosses the bin those two stay in a parallelogram, so no term beats the best of four corners.
 fn corner_ceiling(formula: &Formula, whole: &[f64], before: &[f64], bin: &[f64]) -> f64 {
     let (shape, start, weight) = (formula.shape, before[WEIGHT], bin[WEIGHT]);
-    let best_corner = |slot: usize, corners: [(f64, f64); 4], term: &dyn Fn(f64, f64) -> f64| {
-        let both_sides =
-            |(sum, weight): (f64, f64)| term(sum, weight) + term(whole[slot] - sum, whole[WEIGHT] - weight);
-        corners.map(both_sides).into_iter().fold(f64::NEG_INFINITY, f64::max)
-    };
     // The rows of one class all come first, all come last, or are all on one side.
-    let by_class = |term: &dyn Fn(f64, f64) -> f64| {
-        let corners = |slot: usize| {
-            let (sum, own) = (before[slot], bin[slot]);
-            [(sum, start), (sum + own, start + own), (sum, start + weight - own), (sum + own, start + weight)]
-        };
-        (SUMS..shape.width)
-            .filter(|&slot| whole[slot] > 0.0)
-            .map(|slot| best_corner(slot, corners(slot), term))
-            .sum()
+    let class_corners = |slot: usize| {
+        let (sum, own) = (before[slot], bin[slot]);
+        [(sum, start), (sum + own, start + own), (sum, start + weight - own), (sum + own, start + weight)]
     };
+    let classes = (SUMS..shape.width).filter(|&slot| whole[slot] > 0.0);
     match shape.criterion {
-        Criterion::Gini => {
-            by_class(&|sum, weight| if weight > 0.0 { sum * (sum - weight) / weight } else { 0.0 })
-        }
-        Criterion::Entropy => {
-            by_class(&|sum, weight| if sum > 0.0 { weight * xlogx(sum / weight.max(sum), 0.0) } else { 0.0 })
-        }
+        Criterion::Gini => sum_of_best(whole, classes, class_corners, |sum, weight| {
+            if weight > 0.0 { sum * (sum - weight) / weight } else { 0.0 }
+        }),
+        Criterion::Entropy => sum_of_best(whole, classes, class_corners, |sum, weight| {
+            if sum > 0.0 { weight * xlogx(sum / weight.max(sum), 0.0) } else { 0.0 }
+        }),
         // By Cauchy–Schwarz a running sum strays at most √(mass × weight) / 2 from the straight line.
         Criterion::SquaredError if start > 0.0 && start + weight < whole[WEIGHT] => {
             let stray = ((formula.mass(bin) + 1e-12 * shape.loss(bin)) * weight).sqrt() / 2.0;
@@ -217,10 +221,28 @@ fn corner_ceiling(formula: &Formula, whole: &[f64], before: &[f64], bin: &[f64])
                 let (first, last, end) = (before[slot], before[slot] + bin[slot], start + weight);
                 [(first - stray, start), (first + stray, start), (last - stray, end), (last + stray, end)]
             };
-            (SUMS..SUMS + shape.outputs)
-                .map(|slot| best_corner(slot, corners(slot), &|sum, weight| sum * sum / weight))
-                .sum()
+            sum_of_best(whole, SUMS..SUMS + shape.outputs, corners, |sum, weight| sum * sum / weight)
         }
         _ => f64::INFINITY,
     }
+}
+
+/// Adds up each slot's best term over its corners, which are pairs of the sum and the weight on the left.
+#[inline(always)]
+fn sum_of_best(
+    whole: &[f64],
+    slots: impl Iterator<Item = usize>,
+    corners: impl Fn(usize) -> [(f64, f64); 4],
+    term: impl Fn(f64, f64) -> f64,
+) -> f64 {
+    let mut total = 0.0;
+    for slot in slots {
+        let mut best = f64::NEG_INFINITY;
+        for (sum, weight) in corners(slot) {
+            let both_sides = term(sum, weight) + term(whole[slot] - sum, whole[WEIGHT] - weight);
+            best = if both_sides > best { both_sides } else { best };
+        }
+        total += best;
+    }
+    total
 }

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Binned;
 use crate::data::{BUNDLE, Bins, Bundle, RowSpan, Rows};
 use crate::impurity::{COUNT, Formula, SUMS, Sample, Size, WEIGHT, add, specialised};
+use crate::vector::widened;
 use crate::{Result, Run};
 
 /// Tallies are trusted while the node's mass is at least this share of the largest sums that went into them,
@@ -56,15 +57,20 @@ impl Histogram {
         let (total, shape) = (self.total(bins), self.formula.shape);
         self.inherited = (self.inherited.0.max(total[WEIGHT]), self.inherited.1.max(shape.loss(&total)));
         let subtract = |(own, other): (&mut Vec<f64>, &Vec<f64>)| {
-            specialised!(shape, shape => {
-                for (own, other) in own.chunks_exact_mut(shape.width).zip(other.chunks_exact(shape.width)) {
-                    let is_emptied = own[COUNT] == other[COUNT];
-                    for (own, other) in own.iter_mut().zip(other) {
-                        let is_residue = is_emptied | (shape.has_classes() & (*own - other <= 1e-11 * *own));
-                        *own = if is_residue { 0.0 } else { *own - other };
-                    }
-                }
-            });
+            widened(
+                #[inline(always)]
+                || {
+                    specialised!(shape, shape => {
+                        for (own, other) in own.chunks_exact_mut(shape.width).zip(other.chunks_exact(shape.width)) {
+                            let is_emptied = own[COUNT] == other[COUNT];
+                            for (own, other) in own.iter_mut().zip(other) {
+                                let is_residue = is_emptied | (shape.has_classes() & (*own - other <= 1e-11 * *own));
+                                *own = if is_residue { 0.0 } else { *own - other };
+                            }
+                        }
+                    })
+                },
+            );
         };
         run.map(self.bundles.iter_mut().zip(&other.bundles), subtract).map(drop)
     }
@@ -117,8 +123,8 @@ fn tally_bundle(data: Binned<'_>, bundle: &Bundle, ids: &[u32], sample: &Sample)
     macro_rules! with_lanes {
         ($($lanes:literal)+) => {
             match bundle.columns.len() {
-                $($lanes => job.tally::<$lanes>(&mut tallies),)+
-                _ => job.tally::<BUNDLE>(&mut tallies),
+                $($lanes => widened(#[inline(always)] || job.tally::<$lanes>(&mut tallies)),)+
+                _ => widened(#[inline(always)] || job.tally::<BUNDLE>(&mut tallies)),
             }
         };
     }
@@ -138,10 +144,14 @@ struct Job<'a> {
 impl Job<'_> {
     #[inline(always)]
     fn bins<const LANES: usize>(&self, id: u32) -> [usize; LANES] {
-        let codes = &self.codes[id as usize];
-        std::array::from_fn(|lane| self.firsts[lane] + usize::from(codes[lane]))
+        let (codes, mut bins) = (self.codes[id as usize], [0; LANES]);
+        for lane in 0..LANES {
+            bins[lane] = self.firsts[lane] + usize::from(codes[lane]);
+        }
+        bins
     }
 
+    #[inline(always)]
     fn tally<const LANES: usize>(&self, tallies: &mut [f64]) {
         let (sample, shape) = (self.sample, self.sample.formula.shape);
         let is_single_class = shape.has_classes() && shape.outputs == 1;
@@ -186,7 +196,9 @@ impl Job<'_> {
         let mut counts = vec![0u32; bins * (width - SUMS)];
         for (&id, &label) in self.ids.iter().zip(&self.sample.labels) {
             let counts = &mut counts[label as usize * bins..];
-            self.bins::<LANES>(id).into_iter().for_each(|bin| counts[bin] += 1);
+            for bin in self.bins::<LANES>(id) {
+                counts[bin] += 1;
+            }
         }
         for (bin, tally) in tallies.chunks_exact_mut(width).enumerate() {
             let mut rows = 0;
@@ -203,7 +215,10 @@ impl Job<'_> {
         let tallies = tallies.as_chunks_mut::<4>().0;
         for (row, &id) in self.ids.iter().enumerate() {
             let own = tally_of(row);
-            self.bins::<LANES>(id).into_iter().for_each(|bin| add(&mut tallies[bin], &own));
+            for bin in self.bins::<LANES>(id) {
+                let [count, weight, first, second] = tallies[bin];
+                tallies[bin] = [count + own[0], weight + own[1], first + own[2], second + own[3]];
+            }
         }
     }
 }

@@ -18,17 +18,21 @@ pub struct Moves {
     wanted: Vec<u32>,
     /// For a two-way division, position × 2 + branch. For a few children, a table of positions for each.
     tables: Vec<u32>,
+    /// Whether every list is full and every row goes whole to one of two children.
+    is_two_way: bool,
 }
 
 impl Moves {
     #[inline]
-    pub fn plan(&mut self, places: &[u32], branches: u32, wanted: impl Iterator<Item = u32>) {
+    pub fn plan(&mut self, lists: &Lists, places: &[u32], branches: u32, wanted: impl Iterator<Item = u32>) {
         self.wanted.clear();
         self.wanted.extend(wanted);
         self.tables.clear();
         self.counts.clear();
         self.counts.resize(branches as usize + 2, 0);
-        if branches == 2 && self.wanted.len() == 2 && places.iter().fold(0, |any, place| any | place) < 2 {
+        let are_full = lists.shelves().iter().all(|shelf| shelf.is_full(places.len()));
+        self.is_two_way = branches == 2 && are_full && places.iter().fold(0, |any, place| any | place) < 2;
+        if self.is_two_way {
             let mut on_right = 0;
             self.tables.extend(places.iter().zip(0..).map(|(&side, row)| {
                 let position = std::hint::select_unpredictable(side == 1, on_right, row - on_right);
@@ -68,6 +72,17 @@ impl Moves {
     #[inline]
     fn pour(&self, shelf: &Shelf, places: &[u32], mut receive: impl FnMut(Shelf)) {
         let rows = places.len();
+        if self.is_two_way {
+            // Full lists divide as one long list, so a tiny node does not pay for a loop per column.
+            let sizes = [self.counts[0] as usize, self.counts[1] as usize];
+            let shelves =
+                shelf.divide_full(sizes, |entries, sides| copy_to_two(entries, &self.tables, sides));
+            return shelves
+                .into_iter()
+                .zip(0..)
+                .filter(|(_, side)| self.wanted.contains(side))
+                .for_each(|(shelf, _)| receive(shelf));
+        }
         let lists = || shelf.lists().filter(|list| !list.is_constant(rows));
         let (heads, entries) = (shelf.lists().len(), shelf.entries.len());
         // Exact for dense lists, but for the spare entry that branch-free copying writes to.
@@ -75,18 +90,7 @@ impl Moves {
             |branch| Shelf::with_capacity(heads, entries.div_ceil(rows) * self.rows_of(branch) + 1);
         let room = |list: &List<'_>, branch| list.entries.len().min(self.rows_of(branch)) + 1;
 
-        if self.wanted.len() == 2 && self.tables.len() == rows {
-            let (mut left, mut right) = (shelf_for(0), shelf_for(1));
-            lists().for_each(|list| {
-                left.entries.reserve(room(&list, 0));
-                right.entries.reserve(room(&list, 1));
-                copy_to_two(list.entries, &self.tables, &mut left.entries, &mut right.entries);
-                left.close_list(list.column, list.zero);
-                right.close_list(list.column, list.zero);
-            });
-            receive(left);
-            receive(right);
-        } else if self.wanted.len() <= 3 {
+        if self.wanted.len() <= 3 {
             for (&branch, table) in self.wanted.iter().zip(self.tables.chunks(rows)) {
                 let mut shelf = shelf_for(branch);
                 lists().for_each(|list| {
@@ -123,8 +127,8 @@ impl Moves {
 }
 
 /// Writes each entry to both sides and advances one, since a branch on the side could not be predicted.
-#[inline]
-fn copy_to_two(entries: &[Entry], table: &[u32], left: &mut Vec<Entry>, right: &mut Vec<Entry>) {
+#[inline(never)]
+fn copy_to_two(entries: &[Entry], table: &[u32], [left, right]: [&mut Vec<Entry>; 2]) {
     let (left_room, right_room) = (left.spare_capacity_mut(), right.spare_capacity_mut());
     let mut to_right = 0;
     for (at, entry) in entries.iter().enumerate() {

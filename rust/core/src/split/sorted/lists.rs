@@ -85,8 +85,53 @@ impl Shelf {
 
     #[inline]
     pub fn find(&self, column: u32) -> Option<List<'_>> {
-        let at = self.heads.binary_search_by_key(&column, |head| head.column).ok()?;
-        Some(self.list(&self.heads[at], at.checked_sub(1).map_or(0, |before| self.heads[before].end)))
+        // Until a column is dropped, a shelf of them all needs no search.
+        let guess =
+            self.heads.get(column as usize).filter(|head| head.column == column).map(|_| column as usize);
+        Some(
+            self.list_at(
+                guess.or_else(|| self.heads.binary_search_by_key(&column, |head| head.column).ok())?,
+            ),
+        )
+    }
+
+    #[inline]
+    pub fn list_at(&self, at: usize) -> List<'_> {
+        self.list(&self.heads[at], at.checked_sub(1).map_or(0, |before| self.heads[before].end))
+    }
+
+    /// Whether every list has all of the node's `rows`.
+    #[inline]
+    pub fn is_full(&self, rows: usize) -> bool {
+        self.entries.len() == self.heads.len() * rows
+    }
+
+    /// Gives `copy` each stretch of full lists that are not constant, and returns the shelves of the two sets
+    /// of these sizes that it fills.
+    #[inline]
+    pub(super) fn divide_full(
+        &self,
+        sizes: [usize; 2],
+        mut copy: impl FnMut(&[Entry], [&mut Vec<Entry>; 2]),
+    ) -> [Self; 2] {
+        let (rows, count) = (sizes[0] + sizes[1], self.heads.len());
+        let [mut left, mut right] = [
+            Self::with_capacity(count, count * sizes[0] + 1),
+            Self::with_capacity(count, count * sizes[1] + 1),
+        ];
+        let mut start = 0;
+        for head in &self.heads {
+            if self.entries[head.end - rows].rank == self.entries[head.end - 1].rank {
+                copy(&self.entries[start..head.end - rows], [&mut left.entries, &mut right.entries]);
+                start = head.end;
+            } else {
+                let kept = left.heads.len() + 1;
+                left.heads.push(Head { end: kept * sizes[0], ..*head });
+                right.heads.push(Head { end: kept * sizes[1], ..*head });
+            }
+        }
+        copy(&self.entries[start..], [&mut left.entries, &mut right.entries]);
+        [left, right]
     }
 
     /// Makes a list of the entries added since the last one, if there are any.

@@ -6,6 +6,8 @@
 
 mod divide;
 mod lists;
+#[cfg(target_arch = "x86_64")]
+pub(super) mod screen;
 mod surrogate;
 
 pub use divide::Moves;
@@ -13,9 +15,10 @@ pub use lists::Lists;
 pub use surrogate::find_surrogates;
 
 use self::lists::{List, Shelf};
+use super::categories::Groups;
 use super::kernels::Variance;
 use super::scan::{Stretch, allowed_cuts, scan_rows, scan_stretches};
-use super::sweep::{Gaps, Sweep};
+use super::sweep::{Gaps, Sides, Sweep};
 use super::{Contest, GapSide, Judging, Scratch, Terms, random};
 use crate::Result;
 use crate::data::{Entry, Kind, Table, part_gaps};
@@ -45,11 +48,27 @@ pub fn search(
     scratch: &mut Scratch,
     contest: &mut Contest,
 ) -> Result<()> {
-    let search_shelf = |shelf: &Shelf, scratch: &mut Scratch, contest: &mut Contest| match columns {
-        None => search_lists(terms, source, shelf.lists(), scratch, contest),
-        Some(columns) => {
-            search_lists(terms, source, columns.iter().filter_map(|&c| shelf.find(c)), scratch, contest)
+    let search_shelf = |shelf: &Shelf, scratch: &mut Scratch, contest: &mut Contest| {
+        #[cfg(target_arch = "x86_64")]
+        if columns.is_none() && search_screened(terms, source, shelf, scratch, contest) {
+            return;
         }
+        let mut search = |list: List<'_>| {
+            if !list.is_constant(terms.sample.len) {
+                search_list(
+                    terms,
+                    source,
+                    list,
+                    (&mut scratch.sides, &mut scratch.groups, &mut scratch.list),
+                    contest,
+                );
+            }
+            contest.is_decided(terms.mass) || terms.run.check().is_err()
+        };
+        match columns {
+            None => shelf.lists().any(&mut search),
+            Some(columns) => columns.iter().filter_map(|&column| shelf.find(column)).any(&mut search),
+        };
     };
     match lists.shelves() {
         [shelf] => search_shelf(shelf, scratch, contest),
@@ -65,59 +84,85 @@ pub fn search(
     terms.run.check()
 }
 
+/// Searches only the lists that pass the screen. Returns false if it cannot serve, having offered nothing.
+#[cfg(target_arch = "x86_64")]
 #[inline]
-fn search_lists<'a>(
+fn search_screened(
     terms: &Terms<'_>,
     source: Source<'_>,
-    lists: impl Iterator<Item = List<'a>>,
+    shelf: &Shelf,
     scratch: &mut Scratch,
     contest: &mut Contest,
-) {
-    let (rules, sample) = (terms.rules, terms.sample);
-    // Most nodes hold a handful of rows, where setting up a sweep would cost more than the scan.
-    let is_simple = rules.judging == Judging::Overall && rules.splitter == Splitter::Best;
-    let variance =
-        (is_simple && Variance::serves(terms.formula.shape)).then(|| Variance::new(sample, terms.total));
-    let mut same_cuts = None;
-    for list in lists.filter(|list| !list.is_constant(sample.len)) {
-        match &variance {
-            Some(variance)
-                if list.is_full_and_ordered(rules) && rules.direction(list.column as usize) == 0 =>
-            {
-                let find_cuts = || allowed_cuts(sample, list.entries, Default::default(), terms.least);
-                let cuts = if sample.weights.is_empty() {
-                    same_cuts.get_or_insert_with(find_cuts).clone()
-                } else {
-                    find_cuts()
-                };
-                variance.scan((list.column, GapSide::Unmet), (0.0, 0.0), list.entries, cuts, contest);
+) -> bool {
+    let rows = terms.sample.len;
+    // Of two rows, the first column that tells them apart wins.
+    if rows <= 2 || !is_simple(terms) || !shelf.is_full(rows) || !crate::vector::has_avx2() {
+        return false;
+    }
+    let Scratch { screen, sides, groups, list: buffer } = scratch;
+    // SAFETY: the processor was just found to have AVX2.
+    unsafe { screen.run(terms, &shelf.entries, shelf.lists()) };
+    let highest = screen.ceilings.iter().fold(screen.best_cut, |a, &b| if b > a { b } else { a });
+    let (hoped, rounding) = (screen.best_cut, terms.tolerance() / 4.0);
+    contest.bar = hoped - terms.tolerance() - 2.0 * rounding;
+    for (index, &ceiling) in screen.ceilings.iter().enumerate() {
+        if ceiling + rounding > contest.bar {
+            search_list(terms, source, shelf.list_at(index), (sides, groups, buffer), contest);
+            if contest.is_decided(highest) {
+                break;
             }
-            _ if terms.run.check().is_err() => break,
-            _ => {
-                search_list(terms, source, list, scratch, contest);
-                contest.close_column(terms);
-            }
-        }
-        if contest.is_decided(terms) {
-            break;
         }
     }
+    // The screen overlooks some constraints. If one forbade the cut hoped for, the bar was too high.
+    let is_attained = contest.has_test() && contest.bar >= hoped - rounding;
+    if !is_attained {
+        contest.reset(terms);
+    }
+    is_attained
 }
 
+/// Whether the one best cut by variance is all that is asked for.
+#[inline]
+fn is_simple(terms: &Terms<'_>) -> bool {
+    terms.rules.judging == Judging::Overall
+        && terms.rules.splitter == Splitter::Best
+        && Variance::serves(terms.formula.shape)
+}
+
+#[inline]
 fn search_list(
     terms: &Terms<'_>,
     source: Source<'_>,
     list: List<'_>,
-    scratch: &mut Scratch,
+    scratch: (&mut Sides, &mut Groups, &mut Vec<Entry>),
+    contest: &mut Contest,
+) {
+    // Most nodes hold a handful of rows, where setting up a sweep would cost more than the scan.
+    if is_simple(terms)
+        && list.is_full_and_ordered(terms.rules)
+        && terms.rules.direction(list.column as usize) == 0
+    {
+        let cuts = allowed_cuts(terms.sample, list.entries, Default::default(), terms.least);
+        let test = (list.column, GapSide::Unmet);
+        return Variance::new(terms.sample, terms.total).scan(test, (0.0, 0.0), list.entries, cuts, contest);
+    }
+    sweep_list(terms, source, list, scratch, contest);
+    contest.close_column(terms);
+}
+
+fn sweep_list(
+    terms: &Terms<'_>,
+    source: Source<'_>,
+    list: List<'_>,
+    (sides, groups, buffer): (&mut Sides, &mut Groups, &mut Vec<Entry>),
     contest: &mut Contest,
 ) {
     let is_ordered = terms.rules.kinds[list.column as usize] == Kind::Ordered;
     let is_random = terms.rules.splitter == Splitter::Random;
     let lumps_zeros = list.zero.filter(|_| is_ordered && !is_random && terms.rankings.is_empty());
-    let entries =
-        if lumps_zeros.is_some() { list.entries } else { list.in_full(terms.sample.len, &mut scratch.list) };
+    let entries = if lumps_zeros.is_some() { list.entries } else { list.in_full(terms.sample.len, buffer) };
     let (known, gaps) = part_gaps(entries);
-    let sweep = &mut Sweep::new(terms, list.column, Gaps::Rows(gaps), &mut scratch.sides);
+    let sweep = &mut Sweep::new(terms, list.column, Gaps::Rows(gaps), sides);
     let value_of = |entry: &Entry| source.value(list.column, entry);
 
     if let Some(zero) = lumps_zeros {
@@ -135,8 +180,8 @@ fn search_list(
         ];
         scan_stretches(sweep, stretches.iter().flatten(), value_of, contest);
     } else if !is_ordered {
-        scratch.groups.load_rows(known, terms.sample);
-        scratch.groups.search(known, sweep, contest);
+        groups.load_rows(known, terms.sample);
+        groups.search(known, sweep, contest);
     } else if is_random {
         random::cut_at_random(sweep, known, value_of, contest);
     } else {

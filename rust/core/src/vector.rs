@@ -1,0 +1,28 @@
+//! Vector instructions, chosen at run time. They change how long a fit takes and never its result.
+//!
+//! Setting the environment variable `SAPWOOD_PORTABLE` turns them off, so that tests can show it.
+
+/// Whether AVX2 may be used.
+#[cfg(target_arch = "x86_64")]
+#[inline]
+pub fn has_avx2() -> bool {
+    static FOUND: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
+        is_x86_feature_detected!("avx2") && std::env::var_os("SAPWOOD_PORTABLE").is_none()
+    });
+    *FOUND
+}
+
+/// Runs `work` compiled for the widest vectors that the processor has. It must be `#[inline(always)]`.
+#[inline]
+pub fn widened<R>(work: impl FnOnce() -> R) -> R {
+    #[cfg(target_arch = "x86_64")]
+    if has_avx2() {
+        #[target_feature(enable = "avx2")]
+        fn with_avx2<R>(work: impl FnOnce() -> R) -> R {
+            work()
+        }
+        // SAFETY: the processor was just found to have AVX2.
+        return unsafe { with_avx2(work) };
+    }
+    work()
+}
