@@ -69,6 +69,12 @@ def code_objects(cells: NDArray[np.object_]) -> tuple[NDArray[np.int32], list[An
 def read_numbers(cells: NDArray[np.object_], family_of: Callable[[type], str]) -> NDArray[np.float64] | None:
     """The objects as floats, or None unless the family of each one's type is "number" or "gap"."""
 
+def recode(codes: NDArray[np.int32], table: NDArray[np.unsignedinteger[Any]]) -> NDArray[Any]:
+    """`table[codes]`, where a code outside the table takes its last entry."""
+
+def mark_held(codes: NDArray[np.int32], values: int) -> NDArray[np.bool_]:
+    """Which of the codes below `values` occur."""
+
 def place_ticks(ticks: NDArray[np.int64], step: int, unit: int, origin: int) -> NDArray[np.float64]:
     """The least whole float at or above `tick * step / unit - origin`, and NaN for NaT."""
 

@@ -46,7 +46,7 @@ def read_array(array: NDArray[Any], exact: bool = False) -> Cells:
     if kind in "fiu":
         return as_core_numbers(array)
     if kind == "b":
-        return Coded(array.astype(np.int8), [False, True], declared=True)
+        return Coded(array.astype(np.int32), [False, True], declared=True)
     if kind in "US" and array.itemsize:
         codes, distinct = code_array(array)
         return Coded(codes, distinct.tolist())
@@ -122,7 +122,9 @@ def _read_times(family: str, coded: Coded, objects: NDArray[np.object_]) -> Tick
         names = set(map(clock.name_zone, zones.values()))
         zone = names.pop() if len(names) == 1 else "UTC"
         # Python calls the two instants of a repeated hour equal, so the codes may have merged them.
-        coded = Coded(np.arange(len(objects)), [None if is_gap(cell) else cell for cell in objects])
+        coded = Coded(
+            np.arange(len(objects), dtype=np.int32), [None if is_gap(cell) else cell for cell in objects]
+        )
     counts = [None if value is None else count_time(value) for value in coded.values]
     step = 1 if any(count and count % 1000 for count in counts) else 1000
     try:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,12 @@ from numpy.typing import DTypeLike, NDArray
 
 from sapwood import _core
 from sapwood.table import clock
-from sapwood.table.values import as_categories, time_category
+from sapwood.table.values import as_categories, families_of, time_category
 
 Numbers = NDArray[Any]
 """A vector that the core can read in place. NaN is a gap."""
+
+_UNSIGNED: dict[int, np.dtype[Any]] = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
 
 
 @dataclass(slots=True)
@@ -39,22 +42,22 @@ class Coded:
     If `declared`, the values come from a categorical type, and some may be in no cell.
     """
 
-    codes: NDArray[np.signedinteger[Any]]
+    codes: NDArray[np.int32]
     values: list[Any]
     declared: bool = False
     ordered: bool = False
 
     def recode(self, numbers: Sequence[float], gap: float, dtype: DTypeLike) -> NDArray[Any]:
         """The number of each cell, given that of each value."""
-        return np.array([*numbers, gap], dtype).take(self.codes)
+        table = np.array([*numbers, gap], dtype)
+        return _core.recode(self.codes, table.view(_UNSIGNED[table.itemsize])).view(dtype)
 
     def present(self, rows: NDArray[np.bool_] | None = None) -> list[Any]:
         """The known values that some cell holds, among all rows or the ones marked."""
         if not self.declared and rows is None:
             return [value for value in self.values if value is not None]
-        held = np.zeros(len(self.values) + 1, bool)
-        held[self.codes if rows is None else self.codes[rows]] = True
-        return [self.values[at] for at in np.flatnonzero(held[:-1]).tolist() if self.values[at] is not None]
+        held = _core.mark_held(self.codes if rows is None else self.codes[rows], len(self.values))
+        return [value for value in compress(self.values, held.tolist()) if value is not None]
 
 
 Cells = Numbers | Ticks | Coded
@@ -80,6 +83,13 @@ def as_coded(cells: Cells) -> Coded:
         return Coded(codes, texts)
     codes, numbers = code_array(cells)
     return Coded(codes, as_categories(numbers.tolist()))
+
+
+def families_in(cells: Cells) -> set[str]:
+    """The families of value that the cells can hold."""
+    if isinstance(cells, Coded):
+        return families_of(cells.values)
+    return {cells.family if isinstance(cells, Ticks) else "number"}
 
 
 def find_gaps(cells: Cells) -> NDArray[np.bool_]:

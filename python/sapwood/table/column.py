@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from sapwood import _core
 from sapwood.table import clock
 from sapwood.table.arrays import as_objects, read_array
-from sapwood.table.cells import Cells, Coded, Ticks, as_coded, first_known
+from sapwood.table.cells import Cells, Coded, Ticks, as_coded, families_in, first_known
 from sapwood.table.errors import KindError, UnreadableError, quote
-from sapwood.table.values import Category, families_of
+from sapwood.table.values import TEMPORAL_FAMILIES, Category, families_of
 
 Kind = Literal["number", "datetime", "date", "time", "duration", "ordinal", "category"]
 
@@ -53,6 +53,8 @@ class Column:
         The time zone in which datetimes are shown, if they had one.
     blank : bool
         Whether it was wholly missing in training. Such a column later accepts any kind of value.
+    of_times : bool
+        Whether its categories are dates, times or durations, kept as their text.
     """
 
     name: str
@@ -62,6 +64,7 @@ class Column:
     origin: int = 0
     zone: str | None = None
     blank: bool = False
+    of_times: bool = False
 
     @property
     def has_categories(self) -> bool:
@@ -98,11 +101,9 @@ class Column:
     def read(self, cells: Cells) -> NDArray[Any]:
         """Encode a whole column for the core, which takes a negative code of a category as missing."""
         if self.has_categories:
-            coded = as_coded(cells)
-            given = families_of(coded.values)
-            if given and self._families.isdisjoint(given):
+            if self._families.isdisjoint(families_in(cells)):
                 return self._accept_only_gaps(cells)
-            return self.read_plain(coded)
+            return self.read_plain(as_coded(cells))
         if isinstance(cells, np.ndarray) and self.unit is None:
             return cells
         if isinstance(cells, Ticks) and self.unit is not None:
@@ -126,7 +127,7 @@ class Column:
 
     @cached_property
     def _families(self) -> set[str]:
-        return families_of(self.categories)
+        return families_of(self.categories) | (TEMPORAL_FAMILIES if self.of_times else set())
 
     def _nanoseconds(self, number: float) -> int:
         assert self.unit is not None
@@ -154,6 +155,8 @@ class Column:
             if isinstance(cells, Coded) and found == "numbers":
                 found = "categories"
         wanted = " and ".join(sorted(_describe(kind, self.zone) for kind in self._families or [self.kind]))
+        if self.of_times:
+            wanted = "dates or times"
         raise KindError(
             f"Column {self.name!r} held {wanted} in training, but now holds {found}, such as "
             f"{quote([value])}. Convert it to {wanted}, with None or NaN for what is missing.",

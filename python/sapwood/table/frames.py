@@ -48,7 +48,12 @@ def _read_pandas(pd: Any, array: Any, exact: bool) -> Cells:
     if isinstance(array, pd.arrays.ArrowExtensionArray):
         return _read_arrow(get_pyarrow(), array.__arrow_array__(), exact)
     if isinstance(dtype, pd.CategoricalDtype):
-        return Coded(array.codes, dtype.categories.tolist(), declared=True, ordered=bool(dtype.ordered))
+        return Coded(
+            array.codes.astype(np.int32),
+            dtype.categories.tolist(),
+            declared=True,
+            ordered=bool(dtype.ordered),
+        )
     if isinstance(dtype, pd.DatetimeTZDtype):
         counts = array.tz_convert(None).to_numpy().view(np.int64)
         return Ticks("datetime", counts, clock.NANOSECONDS[dtype.unit], clock.name_zone(dtype.tz))
@@ -96,7 +101,7 @@ def _read_shared(native: Any, exact: bool) -> Cells:
     series = nw.from_native(native, series_only=True)
     dtype = series.dtype
     if dtype == nw.Boolean:
-        return Coded(series.cast(nw.Int8).fill_null(-1).to_numpy(), [False, True], declared=True)
+        return Coded(series.cast(nw.Int32).fill_null(-1).to_numpy(), [False, True], declared=True)
     if dtype == nw.Time:
         return Ticks("time", series.cast(nw.Int64).fill_null(clock.NAT).to_numpy(), 1)
     if dtype.is_temporal():

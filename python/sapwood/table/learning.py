@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
@@ -10,14 +11,14 @@ from numpy.typing import NDArray
 
 from sapwood import _core
 from sapwood.table import clock
-from sapwood.table.cells import Cells, Coded, Ticks, as_coded, first_known
+from sapwood.table.cells import Cells, Coded, Ticks, as_coded, families_in, first_known
 from sapwood.table.column import Column, Kind
 from sapwood.table.errors import ColumnError, quote
 from sapwood.table.mistakes import check_text
 from sapwood.table.schema import Schema, as_numbers, plain_schema
 from sapwood.table.sources import Source, is_plain, is_sparse, name_columns, open_table, refuse_repeats
 from sapwood.table.sparse import SparseColumns
-from sapwood.table.values import in_order
+from sapwood.table.values import TEMPORAL_FAMILIES, in_order
 from sapwood.table.weights import read_weights
 
 # Every whole number up to this is a float.
@@ -133,6 +134,8 @@ def _learn_column(
     if is_chosen or isinstance(cells, Coded):
         coded = as_coded(cells)
         column = _learn_categories(name, coded, is_chosen, counted)
+        if families_in(cells) & TEMPORAL_FAMILIES:
+            column = replace(column, of_times=True)
         return column, column.read_plain(coded)
     if isinstance(cells, Ticks):
         return _learn_times(name, cells)

@@ -61,7 +61,8 @@ def restore_column(stored: object) -> Column:
     require(given["unit"] in _UNITS[given["kind"]], "unit")
     require(type(origin) is int and abs(origin) < (2**100 if given["unit"] else 1), "origin")
     require(zone is None or (kind == "datetime" and isinstance(zone, str) and 0 < len(zone) < 100), "zone")
-    require(isinstance(given["blank"], bool), "blank")
+    for flag in ("blank", "of_times"):
+        require(isinstance(given[flag], bool), flag)
     most = _core.MAX_CATEGORIES if kind in ("category", "ordinal") else 0
     require(isinstance(listed, list) and len(listed) <= most, "categories")
     categories = [_restore_category(category) for category in listed]

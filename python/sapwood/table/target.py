@@ -94,7 +94,7 @@ def _sort_classes(
 ) -> tuple[NDArray[np.uint32], NDArray[Any]]:
     _check_count(len(distinct))
     order = distinct.argsort()
-    return order.argsort().astype(np.uint32).take(codes), distinct.take(order)
+    return _core.recode(codes, order.argsort().astype(np.uint32)), distinct.take(order)
 
 
 def _read_coded_labels(coded: Coded) -> tuple[NDArray[np.uint32], NDArray[Any]]:

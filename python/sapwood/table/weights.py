@@ -28,8 +28,13 @@ def read_weights(sample_weight: Any, rows: int) -> NDArray[np.float64] | None:
     """
     if sample_weight is None:
         return None
-    if isinstance(sample_weight, Real) or getattr(sample_weight, "shape", None) == ():
+    if isinstance(sample_weight, Real):
         sample_weight = np.full(rows, sample_weight)
+    elif getattr(sample_weight, "shape", None) == ():
+        raise TypeError(
+            "Input should have at least 1 dimension i.e. satisfy `len(x.shape) > 0`, got scalar "
+            f"`{np.asarray(sample_weight, float)!r}` instead. Pass sample_weight as a plain number or as one per row."
+        )
     columns = split_outputs(sample_weight, rows, "sample_weight")
     if len(columns) > 1 or len(getattr(sample_weight, "shape", ())) > 1:
         raise ValueError("Sample weights must be 1D array or scalar, but sample_weight has columns.")

@@ -167,11 +167,13 @@ impl<'a> Chunk<'a> {
     pub fn code(&self, dictionary: &mut Dictionary<'a>, codes: &mut Vec<i32>) {
         match self.layout {
             Layout::Narrow(ends, text) => self.code_by(dictionary, codes, |row| {
-                let [start, end] = [row, row + 1].map(|at| u32::from_ne_bytes(ends[at]) as usize);
+                let start = u32::from_ne_bytes(ends[row]) as usize;
+                let end = u32::from_ne_bytes(ends[row + 1]) as usize;
                 (&text[start..], end - start)
             }),
             Layout::Wide(ends, text) => self.code_by(dictionary, codes, |row| {
-                let [start, end] = [row, row + 1].map(|at| u64::from_ne_bytes(ends[at]) as usize);
+                let start = u64::from_ne_bytes(ends[row]) as usize;
+                let end = u64::from_ne_bytes(ends[row + 1]) as usize;
                 (&text[start..], end - start)
             }),
             Layout::Views(views, ref texts) => self.code_by(dictionary, codes, |row| {
@@ -191,12 +193,13 @@ impl<'a> Chunk<'a> {
         codes: &mut Vec<i32>,
         locate: impl Fn(usize) -> (&'a [u8], usize),
     ) {
-        codes.extend((self.first..self.end).map(|row| {
-            if self.known.get(row / 8).is_some_and(|bits| bits >> (row % 8) & 1 == 0) {
-                return GAP;
+        let done = codes.len();
+        codes.resize(done + self.rows(), GAP);
+        for (code, row) in codes[done..].iter_mut().zip(self.first..) {
+            if self.known.is_empty() || self.known[row / 8] >> (row % 8) & 1 == 1 {
+                let (buffer, length) = locate(row);
+                *code = dictionary.code(buffer, length);
             }
-            let (buffer, length) = locate(row);
-            dictionary.code(buffer, length)
-        }));
+        }
     }
 }

@@ -1,47 +1,88 @@
 //! Numbers byte strings in order of first appearance.
+//!
+//! A column mostly repeats a few short values. So a value is padded to whole words and compared without
+//! branching on its length, in a table so empty that the first probe nearly always finds it.
 
-use std::hash::Hash;
+use std::collections::HashMap;
 
-use foldhash::HashMap;
+const EMPTY: u32 = u32::MAX;
 
-/// The code of each key met so far.
-pub struct Numbering<K>(HashMap<K, i32>);
+/// The code of each key met so far, by open addressing.
+pub struct Numbering<const WORDS: usize> {
+    /// Positions in `entries`. The length is a power of two.
+    slots: Vec<u32>,
+    entries: Vec<([u64; WORDS], i32)>,
+}
 
-impl<K> Default for Numbering<K> {
+impl<const WORDS: usize> Default for Numbering<WORDS> {
     fn default() -> Self {
-        // A sparse table finds nearly every key at the first try, so that the branch is predicted.
-        Self(HashMap::with_capacity_and_hasher(200, Default::default()))
+        Self { slots: vec![EMPTY; 512], entries: Vec::new() }
     }
 }
 
-impl<K: Hash + Eq + Copy> Numbering<K> {
+impl<const WORDS: usize> Numbering<WORDS> {
     /// The key's code, which `next` supplies if the key is new.
     #[inline(always)]
-    pub fn code(&mut self, key: K, next: impl FnOnce() -> i32) -> i32 {
-        match self.0.get(&key) {
-            Some(&code) => code,
-            None => self.add(key, next()),
+    pub fn code(&mut self, key: [u64; WORDS], next: impl FnOnce() -> i32) -> i32 {
+        match self.find(key) {
+            Ok(code) => code,
+            Err(slot) => self.add(slot, key, next()),
+        }
+    }
+
+    /// The key's code, or the empty slot where it belongs.
+    #[inline(always)]
+    fn find(&self, key: [u64; WORDS]) -> Result<i32, usize> {
+        let mut slot = hash(key);
+        loop {
+            slot &= self.slots.len() - 1;
+            let Some((held, code)) = self.entries.get(self.slots[slot] as usize) else { return Err(slot) };
+            if (0..WORDS).fold(0, |differing, at| differing | held[at] ^ key[at]) == 0 {
+                return Ok(*code);
+            }
+            slot += 1;
         }
     }
 
     #[cold]
-    fn add(&mut self, key: K, code: i32) -> i32 {
-        self.0.insert(key, code);
+    fn add(&mut self, slot: usize, key: [u64; WORDS], code: i32) -> i32 {
+        self.slots[slot] = self.entries.len() as u32;
+        self.entries.push((key, code));
+        // Once the table outgrows the cache, its size costs more than a second probe.
+        let slots_per_key = if self.slots.len() < 1 << 16 { 32 } else { 3 };
+        if self.entries.len() * slots_per_key > self.slots.len() {
+            self.slots = vec![EMPTY; self.slots.len() * 2];
+            for at in 0..self.entries.len() {
+                if let Err(slot) = self.find(self.entries[at].0) {
+                    self.slots[slot] = at as u32;
+                }
+            }
+        }
         code
     }
 }
 
-/// A shorter string is padded to this size and keyed by value, so that no branch depends on its length.
+/// Multiplies each word by an odd constant of its own, and folds the high bits onto the low ones.
+#[inline(always)]
+fn hash<const WORDS: usize>(key: [u64; WORDS]) -> usize {
+    const ODD: [u64; 4] =
+        [0x9e37_79b9_7f4a_7c15, 0xb7e1_5162_8aed_2a6b, 0x6a09_e667_f3bc_c909, 0xbb67_ae85_84ca_a73b];
+    let sum = (0..WORDS).fold(0u128, |sum, at| sum ^ (u128::from(key[at]) * u128::from(ODD[at])));
+    let folded = (sum >> 64) as u64 ^ sum as u64;
+    (folded ^ folded >> 32) as usize
+}
+
+/// A shorter string is padded to this size, with its length in the last byte.
 const PADDED: usize = 32;
 
 /// The `PADDED` bytes from `PADDED - n` on are a mask that keeps the first `n`.
-const MASKS: [[u8; PADDED]; 2] = [[u8::MAX; PADDED], [0; PADDED]];
+static MASKS: [[u8; PADDED]; 2] = [[u8::MAX; PADDED], [0; PADDED]];
 
 /// The distinct strings met so far.
 #[derive(Default)]
 pub struct Dictionary<'a> {
-    short: Numbering<(u128, u128)>,
-    long: Numbering<&'a [u8]>,
+    short: Numbering<4>,
+    long: HashMap<&'a [u8], i32, foldhash::fast::RandomState>,
     /// The string of each code.
     pub distinct: Vec<&'a [u8]>,
 }
@@ -55,23 +96,30 @@ impl<'a> Dictionary<'a> {
             self.distinct.len() as i32 - 1
         };
         if length >= PADDED {
-            return self.long.code(&buffer[..length], next);
+            return *self.long.entry(&buffer[..length]).or_insert_with(next);
         }
-        let (low, high) = if buffer.len() >= PADDED { halves(buffer) } else { halves(&padded(buffer)) };
-        let mask = halves(&MASKS.as_flattened()[PADDED - length..]);
-        self.short.code((low & mask.0, high & mask.1 | (length as u128) << 120), next)
+        let [a, b, c, d] = if buffer.len() >= PADDED { words(buffer) } else { padded_words(buffer) };
+        let mask = words(&MASKS.as_flattened()[PADDED - length..]);
+        self.short.code([a & mask[0], b & mask[1], c & mask[2], d & mask[3] | (length as u64) << 56], next)
     }
 }
 
 #[inline(always)]
-fn halves(bytes: &[u8]) -> (u128, u128) {
-    let halves = bytes[..PADDED].as_chunks().0;
-    (u128::from_le_bytes(halves[0]), u128::from_le_bytes(halves[1]))
+fn words(bytes: &[u8]) -> [u64; 4] {
+    let words = bytes[..PADDED].as_chunks().0;
+    let word = |at: usize| u64::from_le_bytes(words[at]);
+    [word(0), word(1), word(2), word(3)]
 }
 
-#[cold]
-fn padded(bytes: &[u8]) -> [u8; PADDED] {
-    let mut padded = [0; PADDED];
-    padded[..bytes.len()].copy_from_slice(bytes);
-    padded
+/// The words of fewer than `PADDED` bytes, gathered in registers: a padded copy would stall the loads.
+/// Words past the end are left for the mask to clear.
+#[inline(always)]
+fn padded_words(bytes: &[u8]) -> [u64; 4] {
+    let (whole, rest) = bytes.as_chunks();
+    let last = match bytes.last_chunk() {
+        Some(&end) => u64::from_le_bytes(end) >> 8 >> (56 - 8 * rest.len()),
+        None => rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+    };
+    let word = |at: usize| whole.get(at).map_or(last, |&word| u64::from_le_bytes(word));
+    [word(0), word(1), word(2), word(3)]
 }

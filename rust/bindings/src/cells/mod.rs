@@ -4,6 +4,7 @@
 //! What the values mean is decided in Python, once per distinct value.
 
 mod arrow;
+mod codes;
 mod dictionary;
 mod objects;
 
@@ -23,6 +24,8 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(code_records, module)?)?;
     module.add_function(wrap_pyfunction!(objects::code_objects, module)?)?;
     module.add_function(wrap_pyfunction!(objects::read_numbers, module)?)?;
+    module.add_function(wrap_pyfunction!(codes::recode, module)?)?;
+    module.add_function(wrap_pyfunction!(codes::mark_held, module)?)?;
     module.add_function(wrap_pyfunction!(place_ticks, module)?)
 }
 
@@ -51,15 +54,16 @@ fn code_records<'py>(
 ) -> PyResult<(Vector<'py, i32>, Vector<'py, u8>)> {
     fn code_words<const WIDTH: usize>(bytes: &[u8]) -> (Vec<i32>, Vec<u8>) {
         let (mut numbering, mut distinct) = (Numbering::default(), Vec::new());
-        let code = |record: &[u8; WIDTH]| {
+        let mut codes = vec![GAP; bytes.len() / WIDTH];
+        for (code, record) in codes.iter_mut().zip(bytes.as_chunks::<WIDTH>().0) {
             let mut word = [0; 8];
             word[..WIDTH].copy_from_slice(record);
-            numbering.code(u64::from_ne_bytes(word), || {
+            *code = numbering.code([u64::from_le_bytes(word)], || {
                 distinct.push(*record);
                 distinct.len() as i32 - 1
-            })
-        };
-        (bytes.as_chunks().0.iter().map(code).collect(), distinct.concat())
+            });
+        }
+        (codes, distinct.concat())
     }
 
     let bytes = bytes.as_slice()?;

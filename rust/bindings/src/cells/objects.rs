@@ -2,12 +2,13 @@
 
 use numpy::{IntoPyArray, PyReadonlyArray1};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyFloat, PyInt, PyList, PyType};
+use pyo3::types::{PyDict, PyFloat, PyInt, PyList, PyString, PyType};
 
+use super::dictionary::Dictionary;
 use super::{GAP, Vector};
 
 /// How many objects are remembered by address. A column mostly repeats the very same few.
-const REMEMBERED: usize = 509;
+const REMEMBERED: usize = 1024;
 
 #[pyfunction]
 pub fn code_objects<'py>(
@@ -16,11 +17,29 @@ pub fn code_objects<'py>(
     let (py, cells) = (cells.py(), cells.as_array());
     let (distinct, mut codes) = (PyDict::new(py), Vec::with_capacity(cells.len()));
     let mut recent = [(0, GAP); REMEMBERED];
+    // Equal strings are often separate objects, and their bytes are quicker to look up than they are.
+    let (mut texts, mut code_of_text) = (Dictionary::default(), Vec::new());
     for cell in cells {
         let address = cell.as_ptr() as usize;
-        let slot = &mut recent[address % REMEMBERED];
+        let slot = &mut recent[address / 16 % REMEMBERED];
         if slot.0 != address {
-            *slot = (address, look_up(&distinct, cell.bind(py))?);
+            let cell = cell.bind(py);
+            let text = if cell.is_exact_instance_of::<PyString>() {
+                cell.cast::<PyString>()?.to_str().ok()
+            } else {
+                None
+            };
+            let code = match text {
+                Some(text) => {
+                    let at = texts.code(text.as_bytes(), text.len()) as usize;
+                    if at == code_of_text.len() {
+                        code_of_text.push(look_up(&distinct, cell)?);
+                    }
+                    code_of_text[at]
+                }
+                None => look_up(&distinct, cell)?,
+            };
+            *slot = (address, code);
         }
         codes.push(slot.1);
     }
