@@ -393,9 +393,26 @@ def test_an_edited_schema_is_refused(edit):
         Schema.from_dict(stored)
 
 
-def test_reading_arrays_imports_no_frame_library():
-    program = (
-        "import sys; from sapwood.table import learn, read_classes;"
-        "learn([[1, 'a']]); read_classes(['b'], 1); print({'pandas', 'polars', 'pyarrow'} & set(sys.modules))"
-    )
-    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
+WITHOUT = """
+import sys, datetime as dt, importlib
+
+class Absent:
+    def find_spec(self, name, *_):
+        if name in {"pandas", "polars", "pyarrow"} - {sys.argv[1]}:
+            raise ModuleNotFoundError(name)
+
+sys.meta_path.insert(0, Absent())
+from sapwood.table import learn
+
+library = importlib.import_module(sys.argv[1])
+now = dt.datetime(2020, 1, 1, tzinfo=dt.UTC)
+values = [1, "a", True, now, now.date(), now.time(), dt.timedelta(1)]
+data = {str(at): [value, None] for at, value in enumerate(values)}
+X = library.table(data) if sys.argv[1] == "pyarrow" else library.DataFrame(data)
+assert learn(X)[0].row_values(X[:1]) == values
+"""
+
+
+@pytest.mark.parametrize("library", ["polars", "pyarrow"])
+def test_each_library_is_read_without_the_others(library):
+    assert subprocess.run([sys.executable, "-c", WITHOUT, library], timeout=120).returncode == 0

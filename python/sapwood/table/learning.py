@@ -82,7 +82,7 @@ def _choose(features: Any, source: Source) -> set[int]:
         return set()
     if isinstance(features, str):
         features = [features]
-    items = list(features) if isinstance(features, Iterable) else [None]
+    items: list[Any] = list(features) if isinstance(features, Iterable) else [None]
     flags = [isinstance(item, bool | np.bool_) for item in items]
     if not all(isinstance(item, str | int | np.integer | np.bool_) for item in items) or any(flags) != all(
         flags

@@ -20,6 +20,8 @@ from sapwood.table.cells import Cells
 from sapwood.table.errors import UnreadableError, quote
 from sapwood.table.frames import native_vector, read_column
 
+_ROWS = (list, tuple, np.ndarray)
+
 
 @dataclass(slots=True)
 class Source:
@@ -132,10 +134,10 @@ def as_array(data: Any, name: str) -> NDArray[Any]:
         return data
     if not isinstance(data, list | tuple):
         return np.asarray(data)
-    if data and isinstance(data[0], list | tuple | np.ndarray):
-        lengths = set(map(np.shape if isinstance(data[0], np.ndarray) else _length, data))
+    if data and isinstance(data[0], _ROWS):
+        lengths = set(map(_length, data))
         if len(lengths) > 1:
-            raise ValueError(f"The rows of {name} have different lengths: {quote(sorted(lengths, key=str))}.")
+            raise ValueError(f"The rows of {name} have different lengths: {quote(sorted(lengths))}.")
         if set(map(type, data)) == {np.ndarray} and len({row.dtype for row in data}) == 1:
             return np.array(data)
         return np.fromiter(chain.from_iterable(data), object).reshape(len(data), len(data[0]))
@@ -143,7 +145,7 @@ def as_array(data: Any, name: str) -> NDArray[Any]:
 
 
 def _length(row: Any) -> int:
-    return len(row) if isinstance(row, list | tuple | np.ndarray) else -1
+    return len(row) if isinstance(row, _ROWS) else 0
 
 
 def _open_matrix(X: Any) -> Source:

@@ -57,5 +57,7 @@ class SparseColumns:
                     lengths[at], all_rows[at], all_values[at] = self.rows, np.arange(self.rows), whole
             starts[1:] = lengths.cumsum()
             indices, values = np.concatenate(all_rows), np.concatenate(all_values, dtype=np.float64)
-        indices = np.require(indices, np.int32, "CA").view(np.uint32)
-        return _core.Table.sparse(self.rows, starts, indices, np.require(values, np.float64, "CA"), counts)
+        indices = np.require(indices, np.int32, ["C", "A"]).view(np.uint32)
+        return _core.Table.sparse(
+            self.rows, starts, indices, np.require(values, np.float64, ["C", "A"]), counts
+        )

@@ -48,7 +48,7 @@ def restore_column(stored: object) -> Column:
 
     for key in stored:
         require(key in _DEFAULTS, key)
-    given = {
+    given: dict[str, Any] = {
         key: stored.get(key, None if default is MISSING else default) for key, default in _DEFAULTS.items()
     }
     kind, origin, zone, listed = (
@@ -69,7 +69,8 @@ def restore_column(stored: object) -> Column:
     require(None not in categories and len(set(categories)) == len(categories), "categories")
     require(kind != "category" or categories == in_order(categories), "categories")
     require(bool(categories) or not most or given["blank"], "categories")
-    return Column(**given | {"categories": tuple(categories)})
+    given["categories"] = tuple(categories)
+    return Column(**given)
 
 
 def _restore_category(stored: Any) -> Category | None:

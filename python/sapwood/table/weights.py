@@ -33,7 +33,7 @@ def read_weights(sample_weight: Any, rows: int) -> NDArray[np.float64] | None:
     elif getattr(sample_weight, "shape", None) == ():
         raise TypeError(
             "Input should have at least 1 dimension i.e. satisfy `len(x.shape) > 0`, got scalar "
-            f"`{np.asarray(sample_weight, float)!r}` instead. Pass sample_weight as a plain number or as one per row."
+            f"`{np.asarray(sample_weight, float)!r}` instead. Pass sample_weight as a number or a vector."
         )
     columns = split_outputs(sample_weight, rows, "sample_weight")
     if len(columns) > 1 or len(getattr(sample_weight, "shape", ())) > 1:
