@@ -10,7 +10,7 @@ import copy
 import os
 from abc import ABCMeta, abstractmethod
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,6 +34,8 @@ if TYPE_CHECKING:
 
     from sapwood.estimators import hints
 
+Answer = TypeVar("Answer")
+
 _ROWS_FOR_THREADS = 1024
 """Fewer rows than this are predicted sooner than the cores can be counted and started."""
 
@@ -55,6 +57,7 @@ class TreeEstimator(ExportMethods, ShippingMethods, BaseEstimator, metaclass=ABC
     missing: str
     min_samples_split: float | None
     min_samples_leaf: float | None
+    min_weight_fraction_leaf: float
     max_features: float | str | None
     categorical_features: hints.Columns
     class_weight: hints.ClassWeight
@@ -195,7 +198,7 @@ class TreeEstimator(ExportMethods, ShippingMethods, BaseEstimator, metaclass=ABC
             name = type(self).__name__
             raise NotFittedError(f"This {name} instance is not fitted yet. Call 'fit' first.") from None
 
-    def _route(self, X: Any, answer: Callable[[Tree, _core.Table, int], Any]) -> Any:
+    def _route(self, X: Any, answer: Callable[[Tree, _core.Table, int], Answer]) -> Answer:
         """Read a table in memory and give it to `answer`, with the tree and a number of threads."""
         tree = self._fitted()
         table = tree.schema.read(X, tree.used_columns, type(self).__name__)
@@ -264,7 +267,7 @@ class TreeEstimator(ExportMethods, ShippingMethods, BaseEstimator, metaclass=ABC
     @property
     def n_features_in_(self) -> int:
         """How many columns the training table had."""
-        return len(self._fitted().schema.columns)
+        return self._fitted().schema.width
 
     @property
     def feature_names_in_(self) -> NDArray[np.object_]:

@@ -51,6 +51,8 @@ def read_training(
     rows = table.shape[0]
     weights = _read_weights(sample_weight, rows, estimator._weights_are_counts)
     if not estimator._classifies:
+        if getattr(estimator, "criterion", None) == "poisson":
+            _require_counts(np.asarray(y))
         values = read_values(y, rows)
         problem = Problem(schema, values.shape[1], _count(weights, rows))
         return problem, _core.Examples(table, values, None, weights)
@@ -115,6 +117,15 @@ def _apply_class_weight(
         weighted = weigh_classes(weights, labels, multipliers)
     problem.class_weight = multipliers
     return weighted
+
+
+def _require_counts(values: NDArray[Any]) -> None:
+    if values.dtype.kind not in "biuf" or not values.size:
+        return
+    if (least := values.min()) < 0:
+        raise ValueError(f"Some values of y are negative, such as {least}, which Poisson regression forbids.")
+    if not values.any():
+        raise ValueError("The sum of y is not positive, which Poisson regression needs.")
 
 
 def _require_one_output(estimator: TreeEstimator, y: Any, outputs: int) -> None:

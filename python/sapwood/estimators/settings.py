@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from sapwood.estimators.examples import Problem
 
 _WHOLE_LIMITS = ("max_depth", "max_leaf_nodes")
-_REAL_LIMITS = ("min_weight_fraction_leaf", "min_gain", "min_impurity_decrease", "min_impurity")
+_REAL_LIMITS = ("min_gain", "min_impurity_decrease", "min_impurity")
 
 
 def settings_json(estimator: TreeEstimator, problem: Problem) -> str:
@@ -26,7 +26,7 @@ def settings_json(estimator: TreeEstimator, problem: Problem) -> str:
     settings["missing"] = estimator.missing
     settings["limits"] = _limits(estimator, problem.count)
     settings["search_path"] = estimator._search_path
-    columns = len(problem.schema.columns)
+    columns = problem.schema.width
     if (drawn := columns_drawn(estimator.max_features, columns)) < columns:
         settings["max_features"] = drawn
     if drawn < columns or settings.get("splitter") == "random":
@@ -54,7 +54,18 @@ def _limits(estimator: TreeEstimator, count: float) -> dict[str, float]:
     for name in _REAL_LIMITS:
         if limit := getattr(estimator, name, None):
             limits[name] = float(limit)
+    if estimator.min_weight_fraction_leaf:
+        limits["min_weight_fraction_leaf"] = _unforgiving(float(estimator.min_weight_fraction_leaf), count)
     return limits
+
+
+def _unforgiving(share: float, count: float) -> float:
+    """Where a share comes to a hair above a whole number of rows, lift it clear of the core's tolerance.
+
+    That number of rows then falls short of the limit, as it does in scikit-learn.
+    """
+    rows = share * round(count)
+    return share * (1 + 1e-9) if 0 < rows % 1 < 1e-9 * rows else share
 
 
 def _as_count(limit: float | None, count: float) -> float:

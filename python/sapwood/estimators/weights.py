@@ -20,7 +20,7 @@ def as_counts(weights: Weights) -> Weights:
         return weights
     # Dividing by the largest first turns equal weights into exact ones.
     relative: Weights = weights / weights.max()
-    return relative * (np.count_nonzero(relative) / relative.sum())
+    return relative * float(np.count_nonzero(relative) / relative.sum())
 
 
 def class_multipliers(
