@@ -1,0 +1,5 @@
+"""Lets ``python -m sapwood.cli`` run the command."""
+
+from sapwood.cli import main
+
+main()
