@@ -52,6 +52,13 @@ impl Tree {
         self.per_node(|node| self.core().split(node).map_or(at_leaf, &entry))
     }
 
+    /// Roughly the work of writing `width` numbers for each row. A divided row visits many more nodes.
+    fn steps(&self, rows: usize, width: usize) -> usize {
+        let divides = self.core().split(0).is_some_and(|split| split.gap == Route::Divide);
+        let visits = self.node_count().ilog2() as usize + if divides { self.node_count().isqrt() } else { 0 };
+        rows.saturating_mul(visits + width) / 24
+    }
+
     /// A new matrix with a row for each of the table's, which `fill` writes.
     fn per_row<'py, T: Element + Send>(
         &self,
@@ -64,8 +71,7 @@ impl Tree {
         let matrix = PyArray2::zeros(py, [table.rows(), width], false);
         let mut writable = matrix.readwrite();
         let out = writable.as_slice_mut()?;
-        let steps = table.rows() * (self.node_count().ilog2() as usize + width) / 24;
-        perform(py, steps, threads, None, |run| fill(&self.0, table, run, out))?;
+        perform(py, self.steps(table.rows(), width), threads, None, |run| fill(&self.0, table, run, out))?;
         drop(writable);
         Ok(matrix)
     }
@@ -291,7 +297,8 @@ impl Tree {
         threads: usize,
     ) -> PyResult<(Vector<'py, isize>, Vector<'py, isize>, Vector<'py, f64>)> {
         let (py, table) = (table.py(), table.get().core());
-        let paths = perform(py, table.rows() * 4, threads, None, |run| self.0.paths(table, run))?;
+        let paths =
+            perform(py, self.steps(table.rows(), 100), threads, None, |run| self.0.paths(table, run))?;
         Ok((paths.starts.into_pyarray(py), paths.nodes.into_pyarray(py), paths.shares.into_pyarray(py)))
     }
 }

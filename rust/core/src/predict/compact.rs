@@ -71,6 +71,8 @@ pub(super) struct Compact {
     pub parts: Vec<f64>,
     /// How many steps most rows take.
     pub usual_depth: usize,
+    /// How many steps are enough for any row.
+    pub depth: usize,
 }
 
 impl Compact {
@@ -91,6 +93,7 @@ impl Compact {
                 }
             }
             compact.usual_depth += usize::from(moving > 0.6 * tree.summary(0).weight);
+            compact.depth += usize::from(moving > 0.0);
             level = level.end..compact.slots.len();
         }
         compact.complete(tree);

@@ -43,6 +43,11 @@ impl<'a> Stepper<'a> {
         Some(Self { compact, origins, stride, rows, kernel, cells: PhantomData })
     }
 
+    /// Whether each column's cells lie next to each other.
+    pub fn is_contiguous(&self) -> bool {
+        self.stride == 1
+    }
+
     /// Moves each of `slots` on by `steps` steps. Its row is `start` plus the matching entry of `rows`.
     pub fn advance(&self, start: usize, rows: &[u32], slots: &mut [u32], steps: usize) {
         // Signed comparisons vectorise on every processor. A sign bit in either term is out of bounds.
@@ -97,12 +102,16 @@ unsafe fn advance<T: Cell, const LOOKUPS: bool>(
 
     let ((full_rows, last_rows), (full, last)) = (rows.as_chunks::<LANES>(), slots.as_chunks_mut::<LANES>());
     for (rows, slots) in full_rows.iter().zip(full) {
-        let distances = rows.map(distance);
+        let (mut lanes, mut distances) = (*slots, [0; LANES]);
+        for lane in 0..LANES {
+            distances[lane] = distance(rows[lane]);
+        }
         for _ in 0..steps {
             for lane in 0..LANES {
-                slots[lane] = step(slots[lane], distances[lane]);
+                lanes[lane] = step(lanes[lane], distances[lane]);
             }
         }
+        *slots = lanes;
     }
     for _ in 0..steps {
         for (slot, &row) in last.iter_mut().zip(last_rows) {

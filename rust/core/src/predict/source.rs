@@ -48,9 +48,26 @@ pub(super) fn each_block(compact: &Compact, table: &Table, rows: Range<usize>, w
     }
     match &in_place!(F32, F64, I8, I16, I32, I64, U8, U16, U32, U64) {
         Some(stepper) => {
-            blocks(rows, BLOCK).for_each(|rows| work(&Block { start: rows.start, rows, stepper }))
+            // With more columns than this, most of their cache lines are never read.
+            let warmed =
+                if compact.columns.len() <= 4 * compact.usual_depth { compact.columns.len() } else { 0 };
+            for rows in blocks(rows, BLOCK) {
+                if stepper.is_contiguous() {
+                    (0..warmed).for_each(
+                        |position| with_cells!(column(position), cells => warm(cells, &rows), else ()),
+                    );
+                }
+                work(&Block { start: rows.start, rows, stepper });
+            }
         }
         None => each_tile(compact, (0..compact.columns.len()).map(column), rows, work),
+    }
+}
+
+/// Reads a cell from each cache line. These reads overlap, where the steps would wait for each line in turn.
+fn warm<T: Cell>(cells: Cells<T>, rows: &Range<usize>) {
+    for row in rows.clone().step_by(64 / size_of::<T>()) {
+        std::hint::black_box(cells[row]);
     }
 }
 

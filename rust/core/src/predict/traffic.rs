@@ -5,17 +5,30 @@ use super::source::{BLOCK, Block};
 use crate::data::Table;
 use crate::tree::{Route, Tree};
 
-/// Steps between two looks at which rows have halted. A look costs about as much as a step and a half.
-const STRIDE: usize = 4;
+/// Steps between two looks at which rows have halted. Fewer would waste less but look more often.
+const STRIDE: usize = 6;
 /// The same for the parts of divided rows, which halt more often.
 const PART_STRIDE: usize = 2;
+
+const ALL_ROWS: [u32; BLOCK] = {
+    let (mut rows, mut row) = ([0; BLOCK], 0);
+    while row < BLOCK {
+        rows[row] = row as u32;
+        row += 1;
+    }
+    rows
+};
 
 /// The slot where each row of the block ends or stalls.
 pub(super) fn halts(compact: &Compact, block: &Block) -> [u32; BLOCK] {
     let (mut halts, mut slots) = ([0; BLOCK], [0; BLOCK]);
-    let mut rows: [u32; BLOCK] = std::array::from_fn(|row| row as u32);
-    let (mut moving, mut steps) = (block.rows.len(), compact.usual_depth);
-    while moving > 0 {
+    let (mut rows, mut moving, mut steps) = (ALL_ROWS, block.rows.len(), compact.usual_depth);
+    if compact.depth <= steps + 2 {
+        block.advance(&rows[..moving], &mut halts[..moving], compact.depth);
+        return halts;
+    }
+    let mut left = compact.depth;
+    while left > steps && moving > 0 {
         block.advance(&rows[..moving], &mut slots[..moving], steps);
         let mut kept = 0;
         for lane in 0..moving {
@@ -24,8 +37,10 @@ pub(super) fn halts(compact: &Compact, block: &Block) -> [u32; BLOCK] {
             (rows[kept % BLOCK], slots[kept % BLOCK]) = (row, slot);
             kept += usize::from(compact.slots[slot as usize].state == State::Moves);
         }
-        (moving, steps) = (kept, STRIDE);
+        (moving, left, steps) = (kept, left - steps, STRIDE);
     }
+    block.advance(&rows[..moving], &mut slots[..moving], left.min(steps));
+    rows[..moving].iter().zip(slots).for_each(|(&row, slot)| halts[row as usize] = slot);
     halts
 }
 
