@@ -123,13 +123,14 @@ def test_several_outputs_are_scored_by_their_mean_error():
     model = CARTClassifier().fit(X[:120], y[:120])
     table = model.prune("cv", X[120:], y[120:]).pruning_table_
     errors = [
-        (model.prune(CostComplexity(alpha)).predict(X[120:]) != y[120:]).mean() for alpha in table["alpha"]
+        (model.prune(CostComplexity(alpha, cost="error")).predict(X[120:]) != y[120:]).mean()
+        for alpha in table["alpha"]
     ]
     assert table["validation_error"] == pytest.approx(errors)
 
 
 def test_the_rules_choose_the_least_error_or_the_smallest_tree_near_it():
-    X, y = make_classification(600, flip_y=0.2, random_state=1)
+    X, y = make_classification(1000, n_informative=8, flip_y=0.1, random_state=1)
     least, near = (CARTClassifier(pruning=name).fit(X, y) for name in ("cv", "cv_1se"))
     table = least.pruning_table_
     errors, (best,) = table["validation_error"], np.flatnonzero(table["chosen"])

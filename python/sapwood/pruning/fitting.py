@@ -112,7 +112,7 @@ def prune_by_losses(
     """
     if isinstance(method, CostComplexity):
         return _core.choose_subtree(
-            tree, (method.cost, method.scoring, method.rule), losses, training, threads
+            tree, (method.cost_in_force, method.scoring, method.rule), losses, training, threads
         )
     judge = _core.prune_reduced_error if isinstance(method, ReducedError) else _core.stop_early
     return judge(tree, losses), None
@@ -132,7 +132,7 @@ def _apply(
     if isinstance(method, MinGain):
         return _core.prune_min_gain(tree, method.threshold), None
     if isinstance(method, CostComplexity) and method.alpha is not None:
-        return _core.prune_cost_complexity(tree, method.cost, method.alpha), None
+        return _core.prune_cost_complexity(tree, method.cost_in_force, method.alpha), None
     assert isinstance(method, CostComplexity | HoldOut)
     if validation is None:
         raise ValueError(f"{method!r} needs validation rows to prune a fitted tree: pass them as X and y.")
@@ -144,7 +144,7 @@ def _cross_validate(job: Job, method: CostComplexity) -> Pruned:
     folds = (int(method.cv), _seed(job)) if isinstance(method.cv, Integral) else _index_pairs(method.cv, job)
     trees, report = 1 + (folds[0] if isinstance(folds, tuple) else len(folds)), job.progress
     progress = None if report is None else lambda grown: report(grown / trees)
-    choice = (method.cost, method.scoring, method.rule)
+    choice = (method.cost_in_force, method.scoring, method.rule)
     return _core.cross_validate(job.examples, job.settings, choice, folds, job.threads, progress)
 
 

@@ -49,9 +49,11 @@ class CostComplexity(Method):
     ----------
     alpha : float, optional
         The price of a leaf. If it is given, `cv`, `rule` and `scoring` are not used.
-    cost : {"impurity", "error", "entropy"}, default="impurity"
+    cost : {"impurity", "error", "entropy"}, optional
         Per unit of training weight: the tree's own criterion (scikit-learn), the share misclassified
-        (Breiman), or entropy in bits (Li Hang). For regression, "error" is the impurity.
+        (Breiman), or entropy in bits (Li Hang). For regression, "error" is the impurity. The default is
+        "impurity" if `alpha` is given, as for ``ccp_alpha``, and otherwise "error", which tests better. So an
+        alpha from a classifier's ``pruning_table_`` goes with ``cost="error"``.
     cv : int, splitter or iterable of (train, test) indices, default=10
         A number gives folds that are shuffled, and stratified for classes. Others are used as given.
     rule : {"min", "1se"}, default="min"
@@ -70,7 +72,7 @@ class CostComplexity(Method):
         self,
         alpha: float | None = None,
         *,
-        cost: Cost = "impurity",
+        cost: Cost | None = None,
         cv: Any = 10,
         rule: Rule = "min",
         scoring: Scoring | None = None,
@@ -81,9 +83,14 @@ class CostComplexity(Method):
         self.rule = rule
         self.scoring = scoring
 
+    @property
+    def cost_in_force(self) -> Cost:
+        """`cost`, or its default."""
+        return self.cost or ("error" if self.alpha is None else "impurity")
+
     def _check(self) -> None:
         self._require("alpha", self.alpha is None or self._number("alpha") >= 0, "None or a number from 0")
-        self._require_one_of("cost", get_args(Cost))
+        self._require_one_of("cost", (None, *get_args(Cost)))
         self._require_one_of("rule", get_args(Rule))
         self._require_one_of("scoring", (None, *get_args(Scoring)))
         if isinstance(self.cv, Integral | str | bytes):

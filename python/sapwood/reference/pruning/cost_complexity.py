@@ -76,12 +76,12 @@ def choose(
 ) -> tuple[Node, Table]:
     """Choose from the weakest-link sequence. Each fold is a tree and the rows that it has not seen."""
     scoring = choose_scoring(method.scoring, settings)
-    alphas, trees = CostComplexityPruner(tree, method.cost, settings).sequence()
+    alphas, trees = CostComplexityPruner(tree, method.cost_in_force, settings).sequence()
     # A subtree is best over a range of alphas, and the geometric middle of that range stands for it.
     middles = [sqrt(low * high) for low, high in pairwise(alphas)] + [inf]
     charged: list[list[tuple[float, float]]] = [[] for _ in alphas]
     for fold_tree, rows in folds:
-        pruner, pruned = CostComplexityPruner(fold_tree, method.cost, settings), fold_tree
+        pruner, pruned = CostComplexityPruner(fold_tree, method.cost_in_force, settings), fold_tree
         for step, middle in enumerate(middles):
             pruned = trees[step] if fold_tree is tree else pruner.prune(middle, pruned)
             charged[step] += charges(pruned, rows, scoring, settings)

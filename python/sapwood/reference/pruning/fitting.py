@@ -62,7 +62,7 @@ def prune(
     if isinstance(method, MinGain):
         return merge_weak_splits(tree, method.threshold), None
     if isinstance(method, CostComplexity) and method.alpha is not None:
-        return CostComplexityPruner(tree, method.cost, settings).prune(method.alpha), None
+        return CostComplexityPruner(tree, method.cost_in_force, settings).prune(method.alpha), None
     if validation is None:
         raise ValueError(f"{method!r} needs validation rows to prune a fitted tree.")
     if isinstance(method, HoldOut):

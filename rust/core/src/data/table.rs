@@ -105,7 +105,7 @@ impl<'a> Table<'a> {
     }
 
     #[inline]
-    fn fetch(&self, column: usize, rows: impl Iterator<Item = usize>, values: &mut Vec<f64>) {
+    pub(crate) fn fetch(&self, column: usize, rows: impl Iterator<Item = usize>, values: &mut Vec<f64>) {
         values.clear();
         let source = self.columns[column];
         with_cells!(source, cells => values.extend(rows.map(|row| cells[row].number())), else {

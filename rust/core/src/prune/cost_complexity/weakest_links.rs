@@ -20,9 +20,9 @@ use crate::{Result, TOLERANCE};
 #[serde(rename_all = "snake_case")]
 pub enum Cost {
     /// The impurity that the tree was grown by.
-    #[default]
     Impurity,
     /// The share misclassified. For regression it is the impurity.
+    #[default]
     Error,
     /// Entropy, in bits.
     Entropy,

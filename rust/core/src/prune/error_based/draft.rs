@@ -32,12 +32,12 @@ pub(super) struct Draft {
 }
 
 impl Draft {
-    /// The tree's splits and summaries, holding no rows yet.
+    /// The tree's splits and class weights, holding no rows yet.
     pub fn of(tree: &Tree) -> Self {
         let mut finished = Vec::new();
         for node in (0..tree.node_count()).rev() {
             let mut draft = Self::default();
-            (draft.split, draft.summary) = (tree.split(node).cloned(), *tree.summary(node));
+            (draft.split, draft.ended) = (tree.split(node).cloned(), tree.ended_in(node..node + 1).to_vec());
             draft.children = finished.drain(finished.len() - tree.children(node).count()..).rev().collect();
             finished.push(draft);
         }

@@ -40,13 +40,7 @@ pub(super) fn prune(
     let (parts, rounding) = (router.all_rows(tree), 1e-7 * tree.summary(0).weight);
     let pruner = Pruner { header, examples, labels, router, estimator, rounding, run };
 
-    let (mut given, mut trained) = (pruner.tally(), pruner.tally());
-    pruner.count(&mut given, &[], &parts);
-    let mut trained = trained.of(tree.ended_in(tree.subtree(0)).iter().copied()).present().iter();
-    ensure!(
-        trained.all(|entry| (given.weight(entry.class) - entry.weight).abs() <= rounding),
-        "{OTHER_ROWS}"
-    );
+    ensure!((weight_of(&parts) - tree.summary(0).weight).abs() <= rounding, "{OTHER_ROWS}");
     Ok(pruner.prune_in_parallel(Draft::of(tree), parts)?.to_tree(header))
 }
 
@@ -140,20 +134,7 @@ impl Pruner<'_> {
 
     /// Gives a node more settled rows, and all of its loose ones.
     fn open(&self, mut node: Draft, parts: Vec<Part>, tally: &mut ClassTally) -> Result<Open> {
-        if node.estimate.is_none() {
-            let is_as_grown =
-                !parts.is_empty() && (weight_of(&parts) - node.summary.weight).abs() <= self.rounding;
-            ensure!(is_as_grown, "{OTHER_ROWS}");
-        }
-        let mut of_loose = Summary::default();
-        for part in &parts {
-            let summary = if part.is_loose { &mut of_loose } else { &mut node.settled_below };
-            summary.rows += part.weight / self.examples.weight(part.row as usize);
-            summary.weight += part.weight;
-        }
-        node.summary.rows = node.settled_below.rows + of_loose.rows;
-        node.summary.weight = node.settled_below.weight + of_loose.weight;
-
+        ensure!(!parts.is_empty(), "{OTHER_ROWS}");
         let (mut loose, mut waiting, mut ending) = (Vec::new(), Vec::new(), parts);
         if let Some(mut split) = node.split.take() {
             if node.estimate.is_some() {
@@ -172,14 +153,32 @@ impl Pruner<'_> {
             }
             waiting.reverse();
             loose.extend(ending.iter().filter(|part| part.is_loose));
-            (node.split, ending) = (Some(split), stopped);
+            (node.split, node.settled_below, ending) = (Some(split), Summary::default(), stopped);
         }
-        let already = node.settled.len();
-        node.settled.extend(ending.extract_if(.., |part| !part.is_loose));
-        node.settled_classes =
-            self.count(tally, &node.settled_classes, &node.settled[already..]).present().to_vec();
-        node.ended = self.count(tally, &node.settled_classes, &ending).sorted().to_vec();
+        self.end_at(&mut node, ending, tally)?;
         Ok(Open { node, loose, waiting })
+    }
+
+    /// Records the rows that go no further than a node. Closing it adds what its children hold.
+    fn end_at(&self, node: &mut Draft, mut parts: Vec<Part>, tally: &mut ClassTally) -> Result<()> {
+        let with = |start: Summary, parts: &[Part]| {
+            parts.iter().fold(start, |sum, part| {
+                let rows = part.weight / self.examples.weight(part.row as usize);
+                Summary { rows: sum.rows + rows, weight: sum.weight + part.weight, ..sum }
+            })
+        };
+        let already = node.settled.len();
+        node.settled.extend(parts.extract_if(.., |part| !part.is_loose));
+        let settling = &node.settled[already..];
+        node.settled_below = with(node.settled_below, settling);
+        node.settled_classes = self.count(tally, &node.settled_classes, settling).present().to_vec();
+        node.summary = with(node.settled_below, &parts);
+
+        let ended = self.count(tally, &node.settled_classes, &parts).sorted().to_vec();
+        let is_as_grown = |old: &ClassWeight| (old.weight - tally.weight(old.class)).abs() <= self.rounding;
+        ensure!(node.estimate.is_some() || node.ended.iter().all(is_as_grown), "{OTHER_ROWS}");
+        node.ended = ended;
+        Ok(())
     }
 
     /// Decides on a node whose children are pruned. If one is to take its place, returns that one with the
@@ -190,6 +189,13 @@ impl Pruner<'_> {
         loose: &[Part],
         tally: &mut ClassTally,
     ) -> Result<Option<(Draft, Vec<Part>)>> {
+        for child in &node.children {
+            for (sum, more) in
+                [(&mut node.summary, child.summary), (&mut node.settled_below, child.settled_below)]
+            {
+                (sum.rows, sum.weight) = (sum.rows + more.rows, sum.weight + more.weight);
+            }
+        }
         let classes = tally.of(node.preorder().flat_map(|node| node.ended.iter().copied()));
         let all = classes.sorted().to_vec();
         let weights = |output| classes.in_output(output).map(|entry| entry.weight);

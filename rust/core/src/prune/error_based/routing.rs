@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use super::draft::{Draft, Part};
-use crate::data::{Cell, Examples, with_cells};
+use crate::data::Examples;
 use crate::grow::{Missing, typical};
 use crate::tree::{Grouping, Route, Rule, Split, Test, Tree};
 
 /// Where some rows go from a node.
+#[derive(Default)]
 pub(super) struct Dealt {
     /// Down each branch.
     pub branches: Vec<Vec<Part>>,
@@ -47,14 +48,8 @@ impl<'a> Router<'a> {
             // A subset test takes a category that it never met for a missing value.
             all_are_loose |= grouping(&split.test) == Some(Grouping::Subset);
             if !std::mem::replace(&mut is_checked[split.test.column as usize], true) {
-                self.with_values(
-                    &split.test,
-                    parts.iter_mut(),
-                    |part| part.row,
-                    |part, value| {
-                        part.is_loose |= value.is_nan();
-                    },
-                );
+                let values = self.values(&split.test, &parts);
+                parts.iter_mut().zip(values).for_each(|(part, value)| part.is_loose |= value.is_nan());
                 // Stopped rows take their node's label, which depends on every row that reaches it.
                 all_are_loose |= stops && parts.iter().any(|part| part.is_loose);
             }
@@ -65,20 +60,37 @@ impl<'a> Router<'a> {
 
     /// Deals out rows that join the settled ones below an inner node.
     pub fn deal(&self, node: &Draft, split: &Split, parts: &[Part]) -> Dealt {
-        let room = if split.branches == 2 { parts.len() } else { 0 };
-        let branches = node.children.iter().map(|_| Vec::with_capacity(room)).collect();
-        let mut dealt = Dealt { branches, fresh: BTreeMap::new(), stopped: Vec::new() };
+        let mut dealt = Dealt { branches: vec![Vec::new(); node.children.len()], ..Dealt::default() };
         let (mut unplaced, mut divided) = (Vec::new(), Vec::new());
-        self.with_values(
-            &split.test,
-            parts.iter(),
-            |part| part.row,
-            |&part, value| match split.test.route(value) {
-                Some(Route::Branch(branch)) => dealt.branches[branch as usize].push(part),
-                Some(_) => dealt.fresh.entry(Some(value as u32)).or_default().push(part),
-                None => unplaced.push(part),
-            },
-        );
+        let values = self.values(&split.test, parts);
+        if let (&Rule::AtMost(threshold), [left, right, ..]) = (&split.test.rule, &mut dealt.branches[..]) {
+            // Which side a row takes cannot be foreseen, so it is written to both and one end moves on.
+            (*left, *right) = (parts.to_vec(), parts.to_vec());
+            let (mut lefts, mut rights) = (0, 0);
+            for (&part, value) in parts.iter().zip(values) {
+                (left[lefts], right[rights]) = (part, part);
+                lefts += usize::from(value <= threshold);
+                rights += usize::from(value > threshold);
+                if value.is_nan() {
+                    unplaced.push(part);
+                }
+            }
+            for (side, count) in [(left, lefts), (right, rights)] {
+                side.truncate(count);
+                // A deep tree keeps a side waiting at every level.
+                if count < parts.len() / 4 {
+                    side.shrink_to_fit();
+                }
+            }
+        } else {
+            for (&part, value) in parts.iter().zip(values) {
+                match split.test.route(value) {
+                    Some(Route::Branch(branch)) => dealt.branches[branch as usize].push(part),
+                    Some(_) => dealt.fresh.entry(Some(value as u32)).or_default().push(part),
+                    None => unplaced.push(part),
+                }
+            }
+        }
         for part in unplaced {
             let list = match split.route(|column| self.examples.table.value(part.row as usize, column)) {
                 Route::Branch(branch) => &mut dealt.branches[branch as usize],
@@ -112,37 +124,24 @@ impl<'a> Router<'a> {
         let (Rule::AtMost(threshold), Some([below, above])) = (&split.test.rule, &mut split.between) else {
             return;
         };
-        self.with_values(
-            &split.test,
-            parts.iter(),
-            |part| part.row,
-            |_, value| {
-                if value <= *threshold {
-                    *below = below.max(value);
-                } else {
-                    *above = above.min(value);
-                }
-            },
-        );
+        for value in self.values(&split.test, parts) {
+            if value <= *threshold {
+                *below = below.max(value);
+            } else {
+                *above = above.min(value);
+            }
+        }
     }
 
-    /// Visits items with their rows' values in a test's column, in a loop compiled for its number type.
-    #[inline]
-    fn with_values<T>(
-        &self,
-        test: &Test,
-        items: impl Iterator<Item = T>,
-        row_of: impl Fn(&T) -> u32,
-        mut visit: impl FnMut(T, f64),
-    ) {
-        let table = self.examples.table;
-        let (column, kind) = (&table.columns()[test.column as usize], table.kinds()[test.column as usize]);
-        let items = items.map(|item| (row_of(&item) as usize, item));
-        with_cells!(
-            column,
-            cells => items.for_each(|(row, item)| visit(item, kind.read(cells[row].number()))),
-            else items.for_each(|(row, item)| visit(item, kind.read(column.get(row))))
+    /// The rows' values in a test's column.
+    fn values(&self, test: &Test, parts: &[Part]) -> Vec<f64> {
+        let mut values = Vec::new();
+        self.examples.table.fetch(
+            test.column as usize,
+            parts.iter().map(|part| part.row as usize),
+            &mut values,
         );
+        values
     }
 }
 
