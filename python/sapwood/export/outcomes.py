@@ -36,7 +36,7 @@ class Vote(NamedTuple):
     others: int
 
 
-Outcome = tuple[Vote, ...] | tuple[float, ...]
+Outcome = tuple[Vote | float, ...]
 """A vote or a value for each output."""
 
 

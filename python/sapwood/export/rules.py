@@ -98,21 +98,21 @@ class Rules(Sequence[Rule]):
         -------
         dict
             ``node``, ``conditions``, ``prediction``, ``rows`` and ``support``; for a classifier
-            ``confidence``, and under class weights ``observed``. With several outputs the last three kinds
-            of column are repeated, as ``prediction_0``, ``prediction_1`` and so on.
+            ``confidence``, and under class weights ``observed``. With several outputs the prediction and
+            its rates are repeated, as ``prediction_0``, ``prediction_1`` and so on.
         """
-        table = {"node": [rule.node for rule in self], "conditions": [rule._premise for rule in self]}
         names = ["prediction", "rows", "support"]
         if self[0].confidence is not None:
             names += ["confidence", "observed"] if self._reweighted else ["confidence"]
-        columns: dict[str, list[Any]] = {}
+        columns: dict[str, list[Any]] = {"node": [rule.node for rule in self]}
+        columns["conditions"] = [rule._premise for rule in self]
         for name in names:
             values = [getattr(rule, name) for rule in self]
             if isinstance(values[0], tuple):
                 columns |= {f"{name}_{at}": list(part) for at, part in enumerate(zip(*values, strict=True))}
             else:
                 columns[name] = values
-        return {**table, **columns}
+        return columns
 
     def to_frame(self, backend: Literal["pandas", "polars", "pyarrow"] = "pandas") -> Any:
         """Give the rules as a table, with the columns of `to_dict`.

@@ -14,6 +14,10 @@ if TYPE_CHECKING:
 
 _UNPRINTABLE = {"Cc", "Cs", "Zl", "Zp", "Cn"}
 _FEWEST_DIGITS = 4
+_ROUNDINGS = {
+    digits: [Context(prec=digits, rounding=way) for way in (ROUND_HALF_EVEN, ROUND_FLOOR, ROUND_CEILING)]
+    for digits in range(_FEWEST_DIGITS, 17)
+}
 
 
 def printable(text: str) -> str:
@@ -72,8 +76,8 @@ def shortened(threshold: float, between: tuple[float, float] | None) -> float:
         return threshold
     whole_digits = exact.adjusted() + 1 if abs(threshold) < 1e16 else 0
     for digits in range(max(_FEWEST_DIGITS, whole_digits), length - 1):
-        for rounding in (ROUND_HALF_EVEN, ROUND_FLOOR, ROUND_CEILING):
-            candidate = float(Context(prec=digits, rounding=rounding).plus(exact))
+        for context in _ROUNDINGS[digits]:
+            candidate = float(context.plus(exact))
             if between[0] <= candidate < between[1]:
                 return candidate
     return threshold

@@ -34,7 +34,7 @@ def tint(colour: str, strength: float) -> str:
 
 def of_edge(colour: str) -> str:
     """Mute a colour for an edge: a thick one must not shout, nor a thin yellow one vanish."""
-    return blend(colour, "#aab3be", 0.42)
+    return blend(colour, "#d9dde2", 0.45)
 
 
 def on_scale(position: float) -> str:

@@ -25,9 +25,9 @@ def to_dot(tree: Tree, *, max_depth: int | None = None) -> str:
         "digraph tree {",
         f'  graph [ordering=out, ranksep=0.35, nodesep=0.25, pad=0.2, fontname="Helvetica", fontsize=10, '
         f"label=<{_column([' ', *footer])}>];",
-        f'  node [shape=box, style="rounded,filled", margin=0.06, fontname="Helvetica", fontsize=11, '
+        f'  node [shape=box, style="rounded,filled", margin="0.12,0.07", fontname="Helvetica", fontsize=11, '
         f'fontcolor="{colours.INK}"];',
-        f'  edge [arrowhead=none, fontname="Helvetica", fontsize=10, fontcolor="{colours.INK}"];',
+        f'  edge [arrowhead=none, tailport=s, headport=n, fontname="Helvetica", fontsize=10, fontcolor="{colours.INK}"];',
     ]
     for card in deck.cards:
         node = card.entry.node
@@ -37,7 +37,7 @@ def to_dot(tree: Tree, *, max_depth: int | None = None) -> str:
             width = max(1, _THICKEST_EDGE * node.weight / deck.total_weight)
             look = f'color="{colours.of_edge(card.colour)}", penwidth={width:.1f}'
             padded = _TABLE.format(
-                0, "".join(f'<tr><td width="{width / 2 + 3:.0f}"></td><td>{cell}</td></tr>' for cell in label)
+                0, "".join(f'<tr><td width="{width + 4:.0f}"></td><td>{cell}</td></tr>' for cell in label)
             )
             lines.append(f"  {node.parent} -> {node.id} [label=<{padded}>, {look}];")
     return "\n".join([*lines, "}", ""])
@@ -55,7 +55,7 @@ def _bar(bar: Bar) -> str:
     pieces = [(round(share * _BAR_LENGTH), colour) for share, colour in bar]
     pieces.append((_BAR_LENGTH - sum(width for width, _ in pieces), colours.TRACK))
     cells = "".join(_swatch(colour, width, 6) for width, colour in pieces if width > 0)
-    return _TABLE.format(0, f"<tr>{cells}</tr>")
+    return _row(cells)
 
 
 def _key(key: Key) -> str:
@@ -64,11 +64,16 @@ def _key(key: Key) -> str:
     if key.ends is not None:
         scale = "".join(_swatch(colours.on_scale(step / 19), 5, 10) for step in range(20))
         cells.append(f"<td>{key.ends[0]} </td>{scale}<td> {key.ends[1]}</td>")
-    return _TABLE.format(0, f"<tr>{''.join(cells)}</tr>")
+    return _row("".join(cells))
 
 
 def _swatch(colour: str, width: int, height: int) -> str:
-    return f'<td bgcolor="{colour}" width="{width}" height="{height}"></td>'
+    return f'<td bgcolor="{colour}" width="{width}" height="{height}" fixedsize="true"></td>'
+
+
+def _row(cells: str) -> str:
+    # A table fills the cell that holds it, so empty cells at both ends take up what it does not need.
+    return _TABLE.format(0, f"<tr><td></td>{cells}<td></td></tr>")
 
 
 def _column(cells: list[str]) -> str:

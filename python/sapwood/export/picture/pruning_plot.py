@@ -68,6 +68,7 @@ def plot_pruning(
         ax.xaxis.set_minor_formatter(ticker.NullFormatter())
     else:
         ax.xaxis.set_major_locator(ticker.MaxNLocator(integer=True, min_n_ticks=1))
+    ax.yaxis.set_major_formatter(ticker.StrMethodFormatter("{x:,.6g}"))  # an offset would meet the legend
     ax.set(xlabel="leaves", ylabel=loss)
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(axis="y", color=colours.TRACK)
