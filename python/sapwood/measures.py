@@ -1,4 +1,4 @@
-"""The textbook measures of a target and of a column, from the code that grows trees. Information is in bits."""
+"""The textbook measures of a target and of a column, from the code that grows trees. Entropy is in bits."""
 
 from __future__ import annotations
 
@@ -340,7 +340,7 @@ def _only_column(data: Any, name: str) -> Any:
 
 
 def _column(x: Any, categorical: bool) -> _core.Table:
-    """A table of one column. Unlike a fit, it accepts an id: that is the textbooks' case for the gain ratio."""
+    """A table of one column. Unlike a fit it accepts an id, the textbook case for the gain ratio."""
     cells = read_output(_only_column(x, "x"), "x", exact=categorical)
     if isinstance(cells, Ticks) and not categorical:
         ranks = np.where(find_gaps(cells), np.nan, np.unique(cells.counts, return_inverse=True)[1])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from math import isclose
+from math import isclose, isfinite
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 ROUNDING = 1e-9
 """How far two figures may differ, as a share of their scale. The two sides add up in different orders."""
+
+_TICKS: dict[str | None, float] = {"D": 86_400e6, "us": 1.0, "ns": 0.001}
 
 
 class Comparison:
@@ -40,7 +42,12 @@ class Comparison:
     def _in_reading(self) -> Iterator[str]:
         yield from _unequal("the number of columns", len(self.columns), len(self.reference.columns_))
         for ours, theirs in zip(self.columns, self.reference.columns_, strict=True):
-            yield from _unequal(f"the list of {ours.name}'s categories", [*ours.categories], [*theirs.places])
+            # The model keeps a category of a rare type as text, so it is asked where each one stands.
+            places = [ours.encode(value) for value in theirs.places] if ours.categories else []
+            if places != list(range(len(theirs.places))) or len(places) != len(ours.categories):
+                yield from _unequal(
+                    f"the list of {ours.name}'s categories", [*ours.categories], [*theirs.places]
+                )
         if is_classifier(self.model):
             classes = (each.classes_.tolist() for each in (self.model, self.reference))
             yield from _unequal("the list of classes", *classes)
@@ -104,12 +111,20 @@ class Comparison:
 
     def _same(self, ours: nodes.Test, theirs: Test) -> bool:
         translated = self._translated(ours)
-        if self.reference.columns_[theirs.column].kind == "time" and ours.column == theirs.column:
-            # The two count time in different units, so it is the side of each training value that must match.
-            values = {row.values[theirs.column] for row in self.reference.tree_.rows}
-            known = [value for value in values if value is not None]
-            return all(translated.route(value) == theirs.route(value) for value in known)
-        return translated == theirs
+        if translated == theirs:
+            return True
+        if not (isinstance(translated, Threshold) and isinstance(theirs, Threshold)):
+            return False
+        # Thresholds must be the same float, with two exceptions.
+        column, slack = self.reference.columns_[theirs.column], 0.0
+        if ours.column == theirs.column and (self.reference.missing == "impute" or column.kind == "time"):
+            # An imputed mean carries the rounding of its sum, and so does a time in another unit.
+            values = (row.values[theirs.column] for row in self.reference.tree_.rows)
+            slack = 1e-14 * max((abs(value) for value in values if value and isfinite(value)), default=0)
+            if column.kind == "time":
+                # The model's threshold reads as the last whole day or microsecond that goes left.
+                slack += _TICKS[self.columns[ours.column].unit]
+        return abs(translated.threshold - theirs.threshold) < slack
 
     def _choice(self, test: Test | None, gain: float) -> str:
         return "makes it a leaf" if test is None else f"asks {self._words(test)} and gains {gain!r}"

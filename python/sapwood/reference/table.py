@@ -57,7 +57,7 @@ class Column:
         if self.kind == "time":
             elapsed = _instant(value) - self.origin
             return float(elapsed / np.timedelta64(1, "us"))
-        return self.places.get(_category(value))
+        return self.places.get(value)
 
     def text(self, threshold: float) -> str:
         """A threshold on an ordered column, in the user's terms."""
@@ -82,7 +82,7 @@ def learn_column(cells: Cells, categorical: bool, weights: Sequence[float]) -> C
     """Find one column's kind. It holds categories if `categorical`, or if its values have no other order."""
     known = [value for value in cells.values if value is not None]
     if not categorical and cells.order is not None:
-        return Column(cells.name, "ordinal", {_category(value): at for at, value in enumerate(cells.order)})
+        return Column(cells.name, "ordinal", {value: at for at, value in enumerate(cells.order)})
     if not categorical and not cells.is_categorical:
         if known and all(isinstance(value, _TIMES) for value in known):
             return Column(cells.name, "time", {}, min(map(_instant, known)))
@@ -90,9 +90,8 @@ def learn_column(cells: Cells, categorical: bool, weights: Sequence[float]) -> C
             return Column(cells.name, "number", {})
 
     pairs = zip(cells.values, weights, strict=True)
-    seen = {_category(value) for value, weight in pairs if value is not None and weight > 0}
-    rising = sorted(seen, key=lambda value: (isinstance(value, str), value))
-    return Column(cells.name, "category", {value: at for at, value in enumerate(rising)})
+    seen = {value for value, weight in pairs if value is not None and weight > 0}
+    return Column(cells.name, "category", {value: at for at, value in enumerate(sorted(seen, key=_sort_key))})
 
 
 def read(X: Any, columns: Sequence[Column]) -> list[Values]:
@@ -165,8 +164,11 @@ def _plain(value: Any) -> Any:
     return value if same is True or same is np.True_ else None
 
 
-def _category(value: Any) -> Any:
-    return value if isinstance(value, str | int | float) else str(value)
+def _sort_key(category: Any) -> tuple[bool, Any]:
+    """Numbers come first, and everything else goes by its text."""
+    if isinstance(category, datetime) and category.tzinfo is not None:
+        category = category.astimezone(UTC)
+    return (False, category) if isinstance(category, int | float | Decimal) else (True, str(category))
 
 
 def _instant(value: Any) -> Any:
