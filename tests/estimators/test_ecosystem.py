@@ -17,6 +17,7 @@ from sklearn.inspection import partial_dependence
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils import get_tags
 from sklearn.utils.estimator_checks import check_estimator
 
 from sapwood import CARTClassifier, CARTRegressor
@@ -34,9 +35,13 @@ def shop():
     return X.mask(random.random(X.shape) < 0.03), y
 
 
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+def test_the_poisson_criterion_declares_that_it_needs_a_positive_target():
+    models = [CARTRegressor(criterion="poisson"), CARTRegressor()]
+    assert [get_tags(model).target_tags.positive_only for model in models] == [True, False]
+
+
 def test_scikit_learn_finds_no_fault(estimator_class):
-    results = check_estimator(estimator_class(), on_fail=None)
+    results = check_estimator(estimator_class(), on_fail=None, on_skip=None)
     faults = {r["check_name"]: r["exception"] for r in results if r["status"] not in ("passed", "skipped")}
     assert faults == {}
     assert sum(result["status"] == "passed" for result in results) > 45
@@ -51,9 +56,10 @@ def test_cart_has_every_parameter_of_its_twin_with_the_same_default(ours, twin):
 def test_cart_has_every_public_name_of_its_twin(ours, twin):
     X, y = load_iris(return_X_y=True, as_frame=True)
     model, other = ours().fit(X, y), twin().fit(X, y)
-    later = {"is_categorical_", "n_categories_", "n_categories_in_feature_"}
-    names = {name for name in dir(other) if not name.startswith("_")} - later
-    assert {name for name in names if not hasattr(model, name)} <= {"class_weight"}
+    if not sklearn.__version__.startswith("1.9."):
+        pytest.skip("the names are those of scikit-learn 1.9")
+    names = {name for name in dir(other) if not name.startswith("_")}
+    assert {name for name in names if not hasattr(model, name)} == set()
     for name in names & {"n_features_in_", "n_outputs_", "max_features_", "n_classes_", "feature_names_in_"}:
         assert_array_equal(getattr(model, name), getattr(other, name))
 

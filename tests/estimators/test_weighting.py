@@ -45,8 +45,11 @@ def test_cart_weighs_classes_as_scikit_learn_does(class_weight, weights):
     assert_allclose(ours.value, theirs.value)
 
 
-def test_class_weight_is_matched_to_labels_by_value(classifier_class):
-    model = classifier_class(class_weight={"01": 3, "1": 1}).fit([[0], [0]], ["01", "1"])
+@pytest.mark.parametrize(
+    "labels", [["01", "1"], [False, True], np.array(["2024-01-01", "2024-06-01"], "datetime64[D]")]
+)
+def test_class_weight_is_matched_to_labels_by_value(classifier_class, labels):
+    model = classifier_class(class_weight={labels[0]: 3}).fit([[0], [0]], labels)
     assert_allclose(model.predict_proba([[0]]), [[0.75, 0.25]])
 
 
@@ -57,6 +60,7 @@ def test_class_weight_is_matched_to_labels_by_value(classifier_class):
         ({0: np.nan}, "finite"),
         ({0: "2"}, "finite"),
         ({0: 0, 1: 0}, "zero"),
+        ({0: 1e308}, "total weight inf"),
         ({0: 1, "1": 2}, r"\[1\], are not in class_weight.*'1'"),
         ([1, 2], "number of outputs"),
         ([2], "a dict per output"),

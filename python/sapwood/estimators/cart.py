@@ -24,6 +24,8 @@ from sapwood.estimators.parameters import (
 from sapwood.estimators.regressor import TreeRegressor
 
 if TYPE_CHECKING:
+    from sklearn.utils import Tags
+
     from sapwood.estimators import hints
     from sapwood.estimators.examples import Problem
 
@@ -161,6 +163,8 @@ class CARTRegressor(CART, TreeRegressor):
         **CART._allowed,
         "criterion": (one_of("squared_error", "absolute_error", "poisson", "friedman_mse"),),
     }
+    class_weight = None
+    """Not a parameter, but scikit-learn's regressor has the attribute and its tools read it."""
 
     def __init__(
         self,
@@ -190,3 +194,8 @@ class CARTRegressor(CART, TreeRegressor):
         if isinstance(criterion, str) and criterion == "friedman_mse":
             message = "criterion='friedman_mse' is 'squared_error', and scikit-learn is retiring the name."
             warnings.warn(message, FutureWarning, stacklevel=2)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.positive_only = self.criterion == "poisson"
+        return tags

@@ -109,14 +109,14 @@ def _apply_class_weight(
     assert problem.classes is not None
     counts = weights if estimator._weights_are_counts or weights is None else np.sign(weights)
     multipliers = class_multipliers(estimator.class_weight, problem.classes, labels, counts)
-    weighted = weigh_classes(weights, labels, multipliers)
-    if not weighted.any():
-        raise ValueError("class_weight leaves every row with a weight of zero.")
+    with np.errstate(over="ignore"):
+        total = weigh_classes(weights, labels, multipliers).sum()
+    if not 0 < total < np.inf:
+        raise ValueError(f"class_weight makes the total weight {total}, which must be finite and not zero.")
     if estimator._weights_are_counts:
-        multipliers[0] *= _count(weights, len(labels), True) / weighted.sum()
-        weighted = weigh_classes(weights, labels, multipliers)
+        multipliers[0] *= _count(weights, len(labels), True) / total
     problem.class_weight = multipliers
-    return weighted
+    return weigh_classes(weights, labels, multipliers)
 
 
 def _require_counts(values: NDArray[Any]) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from numbers import Integral, Real
 from typing import Any, NamedTuple
@@ -60,7 +60,7 @@ def instance(words: str, *types: type) -> Kind:
 NONE = Kind("None", lambda value: value is None)
 NOT_NEGATIVE = real("[0.0, inf)", lambda value: 0 <= value < math.inf)
 SHARE = real("(0.0, 1.0]", lambda value: not is_whole(value) and 0 < value <= 1)
-LIST = Kind("a list", lambda value: isinstance(value, Iterable) and not isinstance(value, (str, bytes)))
+LIST = Kind("a list", lambda value: np.iterable(value) and not isinstance(value, (str, bytes)))
 SEED = Kind("an int in the range [0, 2**32 - 1]", lambda value: is_whole(value) and 0 <= value < 2**32)
 
 SHARED: Allowed = {

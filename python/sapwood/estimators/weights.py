@@ -40,7 +40,7 @@ def class_multipliers(
             "The number of elements in class_weight should match number of outputs: "
             f"it has {len(class_weight)}, and y has {len(classes)}."
         )
-    return [_listed(listed, names.tolist()) for listed, names in zip(class_weight, classes, strict=True)]
+    return [_listed(listed, names) for listed, names in zip(class_weight, classes, strict=True)]
 
 
 def weigh_classes(weights: Weights | None, labels: Labels, multipliers: Sequence[Weights]) -> Weights:
@@ -57,7 +57,7 @@ def _balanced(labels: Labels, classes: int, counts: Weights | None) -> Weights:
     return np.divide(totals.sum() / present.sum(), totals, out=np.ones(classes), where=present)  # type: ignore[no-any-return]
 
 
-def _listed(listed: object, classes: list[Any]) -> Weights:
+def _listed(listed: object, names: NDArray[Any]) -> Weights:
     if not isinstance(listed, Mapping):
         raise ValueError(f"A list given as class_weight must hold a dict per output, not {listed!r}.")
     for label, weight in listed.items():
@@ -65,6 +65,8 @@ def _listed(listed: object, classes: list[Any]) -> Weights:
             raise ValueError(
                 f"class_weight must be finite and not negative, but class {label!r} has {weight!r}."
             )
+    # A date as NumPy holds it is not always the same key as the date as Python does.
+    classes = [held if held in listed else plain for held, plain in zip(names, names.tolist(), strict=True)]
     # A fold may lack a listed class, and a class need not be listed. Both at once look like a misspelling.
     unlisted = [label for label in classes if label not in listed]
     if unlisted and len(classes) - len(unlisted) < len(listed):
