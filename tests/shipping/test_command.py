@@ -157,6 +157,13 @@ def test_fit_says_how_it_read_each_column_and_prints_the_saved_tree(fit):
         pytest.param(text(changed(2, day_first)), "", id="day first"),
         pytest.param(text(changed(0, lambda cell: cell or "-")), "--na -", id="dashes"),
         pytest.param(text(separator=";").replace(".", ","), "--decimal ,", id="decimal commas"),
+        pytest.param(
+            text(changed(0, lambda cell: cell and f"{float(cell):_}".replace("_", "\xa0")), ";").replace(
+                ".", ","
+            ),
+            "--decimal ,",
+            id="spaces between thousands",
+        ),
         pytest.param(text().encode("cp1252"), "--encoding cp1252", id="cp1252"),
         pytest.param(text().encode("utf-16"), "--encoding utf-16", id="UTF-16"),
     ],

@@ -83,6 +83,12 @@ def test_a_test_with_over_a_thousand_branches_runs(database):
     )
 
 
+def test_postgres_does_not_compile_a_long_query_over_a_large_table(postgres):
+    postgres.connection.execute("CREATE VIEW many AS SELECT x FROM generate_series(1, 100000000) AS x")
+    plan = postgres.query("EXPLAIN " + staircase(200, "fractional").to_sql("many", "postgres"))[1]
+    assert "JIT" not in str(plan)
+
+
 def test_more_classes_than_a_function_takes_arguments(database):
     table = pa.table({"x": np.arange(140.0)})
     model = CARTClassifier(missing="fractional", max_depth=1).fit(table, np.arange(140))

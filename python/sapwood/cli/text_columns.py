@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 _PLAIN = r"^[+\x{2212}-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(?i:inf|infinity))$"
+_UNBREAKABLE = r"[\x{a0}\x{202f}]"
 _PADDED = r"^0\d+$"
 _DECORATED = (
     r"^([A-Z]{3}\pZ)?[\p{Sc}\pZ(+\x{2212}=\"'-]*[.,]?\d[\d.,'\x{2019}_\pZ]*([eE][+-]?\d+)?[\p{Sc}\pZ)%\"-]*$"
@@ -39,8 +40,8 @@ def settled(name: str, cells: pa.ChunkedArray, decimal: str) -> pa.ChunkedArray:
     values = pc.unique(cells).drop_null()
     if not values or are_codes(cells):
         return cells
-    if decimal == "." and len(_matching(values, _PLAIN)) == len(values):
-        return pc.cast(pc.replace_substring(cells, "\N{MINUS SIGN}", "-"), pa.float64())
+    if len(_matching(_respelled(values, decimal), _PLAIN)) == len(values):
+        return pc.cast(_respelled(cells, decimal), pa.float64())
     otherwise = f"--categorical {shlex.quote(name)} or --ignore {shlex.quote(name)}"
     numbers = f"{_PLAIN}|{_DECORATED}" + (f"|{_WITH_UNIT}" if len(values) > _FEW_BANDS else "")
     for what, pattern in (("dates", _DATE), ("numbers", numbers)):
@@ -56,6 +57,14 @@ def settled(name: str, cells: pa.ChunkedArray, decimal: str) -> pa.ChunkedArray:
         else:
             cause = _number_form(alike, decimal)
         raise ValueError(f"Column {name!r} looks like {what}, but {cause}. Otherwise give {otherwise}.")
+    return cells
+
+
+def _respelled(cells: pa.Array, decimal: str) -> pa.Array:
+    """Undo the typesetting that has one meaning: a true minus sign, and unbreakable spaces in digits."""
+    cells = pc.replace_substring_regex(pc.replace_substring(cells, "\N{MINUS SIGN}", "-"), _UNBREAKABLE, "")
+    if decimal == ",":  # a point is then no decimal mark, and must not become one
+        cells = pc.replace_substring(pc.replace_substring(cells, ".", "?"), ",", ".")
     return cells
 
 

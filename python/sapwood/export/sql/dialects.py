@@ -6,7 +6,7 @@ import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from fractions import Fraction
+from decimal import Decimal
 
 import numpy as np
 
@@ -35,6 +35,10 @@ class Dialect(ABC):
                 f"The query needs {columns:,} columns at once, and {self.title} allows {self.max_columns:,}. "
                 "Fit a tree with fewer classes or on fewer columns, or use another dialect."
             )
+
+    def for_size(self, select: str, size: int) -> str:
+        """Adapt the step that reads the table to a query of so many characters."""
+        return select
 
     def identifier(self, name: str) -> str:
         """Quote a name."""
@@ -141,7 +145,19 @@ class Postgres(Dialect):
     max_stages = 200
     fence = "\nOFFSET 0"
     holds_nanoseconds = False
+    _LONGEST_COMPILED = 20_000
+    _TENTHS = 8
     _spelled_out = re.compile(r"([\x00-\x1f\\])")
+
+    def for_size(self, select: str, size: int) -> str:
+        """Keep a long query from the JIT compiler, which takes minutes over it and cannot be cancelled.
+
+        The compiler starts above an estimated cost. ``LIMIT NULL`` limits nothing, but where the planner
+        cannot see the NULL it expects a tenth of the rows.
+        """
+        for _ in range(self._TENTHS if size > self._LONGEST_COMPILED else 0):
+            select = f"SELECT * FROM ({select}\nLIMIT (SELECT NULL::bigint)) AS no_jit"
+        return select
 
     def fold(self, name: str) -> str:
         return name.encode()[:63].decode(errors="ignore")
@@ -182,7 +198,7 @@ class SQLite(Dialect):
         if math.isinf(value):
             return "-9e999" if value < 0 else "9e999"
         text = repr(value)
-        if "e" not in text and abs(Fraction(text) - Fraction(value)) < 0.49 * math.ulp(value):
+        if "e" not in text and abs(float(Decimal(text) - Decimal.from_float(value))) < 0.49 * math.ulp(value):
             return text
         fraction, exponent = math.frexp(value)
         whole, rest = divmod(abs(exponent - 53), 62)

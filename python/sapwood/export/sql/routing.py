@@ -124,7 +124,14 @@ class Blend:
                 leaves[node.parent].append(node.id)
                 continue
             ends = self._ends(node.id, leaves.pop(node.id, [])[::-1], values)
-            value = self._sum(ends + subtrees.pop(node.id, [])[::-1])
+            terms = ends + subtrees.pop(node.id, [])[::-1]
+            value = self._sum(terms)
+            if len(terms) > _TERMS:
+                # DuckDB compares every pair of terms that no CASE encloses, in search of repeats.
+                first = self._entry[node.children[0]][0]
+                always = f"({first}) IS NOT FALSE OR NOT ({first})"
+                value = self._stages.nestable(value)
+                value = Expression.around(f"CASE WHEN {always} THEN {value.text} END", [value])
             if node.parent is not None:
                 subtrees[node.parent].append(self._term(node.parent, node.id, self._stages.nestable(value)))
         return value

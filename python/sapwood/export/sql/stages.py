@@ -101,10 +101,13 @@ class Stages:
                 items = [*self._inputs, *(column.name for column in live)]
                 items += [f"{column.text} AS {column.name}" for column in columns]
                 live += columns
-            steps.append(f"{step}{stage} AS (\n{self._select(items, source)}{dialect.fence}\n)")
+            steps.append(self._select(items, source))
             source = f"{step}{stage}"
         items = [f"{result.text} AS {dialect.identifier(name)}" for name, result in results.items()]
-        return "WITH " + ",\n".join(steps) + "\n" + self._select(items, source)
+        last = self._select(items, source)
+        steps[0] = dialect.for_size(steps[0], len(last) + sum(map(len, steps)))
+        named = [f"{step}{stage} AS (\n{select}{dialect.fence}\n)" for stage, select in enumerate(steps)]
+        return "WITH " + ",\n".join(named) + "\n" + last
 
     def _read(self, expression: Expression, stage: int) -> None:
         for need in expression.needs:
