@@ -1,6 +1,5 @@
 //! Runs core work without the GIL, where Ctrl-C can stop it.
 
-use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
 use pyo3::exceptions::{PyKeyboardInterrupt, PyValueError};
@@ -15,8 +14,10 @@ pub fn translate(error: Error) -> PyErr {
     }
 }
 
-/// Work of fewer steps than this ends sooner than a thread starts. A step is one cell's share of a fit.
-const STEPS_PER_THREAD: usize = 8_000;
+/// Work of fewer steps than this ends sooner than a thread wakes. A step is one cell's share of a fit.
+const STEPS_PER_THREAD: usize = 2_500;
+/// Work of fewer steps than this ends too soon for anyone to interrupt it.
+const UNWATCHED_STEPS: usize = 50_000;
 const LOOK_EVERY: Duration = Duration::from_millis(50);
 
 /// Runs `work`, of about `steps` steps, on as many of `threads` threads as pay.
@@ -30,27 +31,17 @@ pub fn perform<R: Send>(
     progress: Option<Py<PyAny>>,
     work: impl FnOnce(&Run) -> sapwood::Result<R> + Send,
 ) -> PyResult<R> {
-    if steps < 2 * STEPS_PER_THREAD {
+    if steps < 2 * STEPS_PER_THREAD || (threads == 1 && steps < UNWATCHED_STEPS) {
         return py.detach(|| work(&Run::default())).map_err(translate);
     }
     py.detach(|| {
         let run = &Run::new(threads.min(steps / STEPS_PER_THREAD));
-        let (alive, ended) = channel::<()>();
-        std::thread::scope(|scope| {
-            let worker = scope.spawn(move || {
-                let _alive = alive;
-                run.enter(|| work(run))
-            });
-            let mut watched = Ok(());
-            while watched.is_ok() && ended.recv_timeout(LOOK_EVERY) == Err(RecvTimeoutError::Timeout) {
-                watched = Python::attach(|py| {
-                    py.check_signals()?;
-                    progress.iter().try_for_each(|report| report.call1(py, (run.progress(),)).map(drop))
-                });
-            }
-            run.cancel();
-            let result = worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-            watched.and_then(|()| result.map_err(translate))
-        })
+        let look = || {
+            Python::attach(|py| {
+                py.check_signals()?;
+                progress.iter().try_for_each(|report| report.call1(py, (run.progress(),)).map(drop))
+            })
+        };
+        run.watched(|| work(run), LOOK_EVERY, look)?.map_err(translate)
     })
 }

@@ -31,7 +31,7 @@ pub fn measure(examples: &Examples<'_>, criterion: Criterion, run: &Run) -> Resu
     plan.drop_weightless(&mut rows.ids);
     let mut all = Weighing::new(&plan);
     all.of_rows(&plan, rows.span());
-    let (weight, source) = (all.total[WEIGHT], Source { table: examples.table, ids: &rows.ids });
+    let (weight, source) = (all.total[WEIGHT], Source { table: examples.table, ids: &rows.ids, bins: None });
     let terms = &all.terms(&plan, run);
 
     let measure_column = |&column: &u32| {

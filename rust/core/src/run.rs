@@ -1,8 +1,12 @@
 //! The threads, cancellation and progress of one piece of work.
 //!
-//! Each piece of work owns its threads and ends them, so a forked child inherits none to wait on.
+//! A finished run leaves its threads for the next one, since starting them takes as long as a small fit. A
+//! forked child has none of its parent's threads, so they are marked with the process that owns them.
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::time::Duration;
 
 use rayon::prelude::*;
 
@@ -16,14 +20,36 @@ pub struct Run {
     finished_trees: AtomicU64,
 }
 
+/// The threads of the last run, and their process. It is only ever tried: a fork may have copied it locked.
+static IDLE: Mutex<Option<(u32, rayon::ThreadPool)>> = Mutex::new(None);
+
+/// The stack of a thread, which takes on other tasks while it waits for its own.
+const STACK: usize = 16 << 20;
+
+impl Drop for Run {
+    fn drop(&mut self) {
+        if let (Some(pool), Ok(mut idle)) = (self.pool.take(), IDLE.try_lock())
+            && let Some((process, older)) = idle.replace((std::process::id(), pool))
+            && process != std::process::id()
+        {
+            std::mem::forget(older);
+        }
+    }
+}
+
 /// Progress is counted in this many steps per tree.
 const STEPS: f64 = (1u64 << 44) as f64;
 
 impl Run {
     /// Work on this many threads. With one, or if the system refuses more, it runs on the caller's.
     pub fn new(threads: usize) -> Self {
-        let build = || rayon::ThreadPoolBuilder::new().num_threads(threads).build().ok();
-        Self { pool: (threads > 1).then(build).flatten(), ..Self::default() }
+        let suits = |(process, pool): &mut (u32, rayon::ThreadPool)| {
+            *process == std::process::id() && pool.current_num_threads() == threads
+        };
+        let reuse = || Some(IDLE.try_lock().ok()?.take_if(suits)?.1);
+        let build = || rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK).build().ok();
+        let pool = (threads > 1).then(|| reuse().or_else(build)).flatten();
+        Self { pool, cancelled: AtomicBool::default(), finished_trees: AtomicU64::default() }
     }
 
     /// How many threads share the work.
@@ -49,6 +75,29 @@ impl Run {
         }
     }
 
+    /// Calls `work` on another thread, and meanwhile `watch` on this one at every `interval`. If that fails, the
+    /// work is cancelled and the failure is returned.
+    pub fn watched<R: Send, E>(
+        &self,
+        work: impl FnOnce() -> R + Send,
+        interval: Duration,
+        mut watch: impl FnMut() -> std::result::Result<(), E>,
+    ) -> std::result::Result<R, E> {
+        let (sender, receiver) = channel();
+        let task = move || drop(sender.send(work()));
+        let mut wait = || loop {
+            match receiver.recv_timeout(interval) {
+                Err(RecvTimeoutError::Timeout) => watch().inspect_err(|_| self.cancel())?,
+                ended => return Ok(ended.ok()),
+            }
+        };
+        let result = match &self.pool {
+            Some(pool) => pool.in_place_scope(|scope| (scope.spawn(|_| task()), wait()).1),
+            None => std::thread::scope(|scope| (scope.spawn(task), wait()).1),
+        };
+        result.map(|result| result.expect("the scope passes on a panic"))
+    }
+
     /// Fails once the work is cancelled.
     pub(crate) fn check(&self) -> Result<()> {
         if self.cancelled.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
@@ -69,6 +118,9 @@ impl Run {
         match &self.pool {
             Some(pool) => {
                 let items: Vec<T> = items.into_iter().collect();
+                if items.len() < 2 {
+                    return items.into_iter().map(step).collect();
+                }
                 pool.install(|| items.into_par_iter().with_max_len(1).map(step).collect())
             }
             None => items.into_iter().map(step).collect(),

@@ -6,8 +6,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::edges::{Edges, Finder, MAX_BINS};
-use super::{Column, Kind, Table, sorted_known};
+use super::edges::{Edges, Finder, MAX_BINS, low_bits};
+use super::{Cell, Column, Kind, Table, finite_range, sorted_known, with_cells};
 use crate::vector::widened;
 use crate::{Result, Run};
 
@@ -21,28 +21,37 @@ pub const BLOCK: usize = 256;
 pub enum Binning {
     /// Ranges of values. A bin that is not `mixed` holds its top alone, and never needs refining.
     Ranges { edges: Edges, mixed: Vec<bool> },
-    /// A bin per whole number below this count: a category's code, or a byte.
+    /// A bin per category, of which there are this many.
     Codes(u32),
+    /// A bin per whole number, for a column of an integer type that spans at most 256.
+    Integers { least: f64, count: u32 },
 }
 
 impl Binning {
     /// Chooses the bins of a column from a sample of its rows.
     pub fn choose(table: &Table<'_>, column: usize, most: usize) -> Self {
-        match (table.kinds()[column], &table.columns()[column]) {
-            (Kind::Categorical(count), _) => Self::Codes(count),
-            (_, Column::U8(_)) if most == MAX_BINS => Self::Codes(256),
-            _ => {
-                let mut sample = Vec::new();
-                table.gather(
-                    column,
-                    &spread(table.rows(), (table.rows() / 16).clamp(1024, 4096)),
-                    &mut sample,
-                );
-                // Fewer bins make every node cheaper and leave more to refine, which suits a smaller table.
-                let ranges = if table.rows() < 400_000 { most.min(128) } else { most };
-                Self::of_edges(Edges::from_sample(&sorted_known(&sample), most, ranges))
-            }
+        if let Kind::Categorical(count) = table.kinds()[column] {
+            return Self::Codes(count);
         }
+        let mut sample = Vec::new();
+        table.gather(column, &spread(table.rows(), (table.rows() / 16).clamp(1024, 4096)), &mut sample);
+        let (least, greatest) = finite_range(&sample);
+        let integers = match table.columns()[column] {
+            _ if most < MAX_BINS || greatest - least > 255.0 => None,
+            Column::U8(_) if greatest - least > 127.0 => Some((0.0, 255.0)),
+            Column::F32(_) | Column::F64(_) => None,
+            cells => with_cells!(cells, cells => cells.first().map(|&first| {
+                let widen = |(low, high), &cell| (if cell < low { cell } else { low }, if cell > high { cell } else { high });
+                let (low, high) = cells.fold((first, first), widen);
+                (low.number(), high.number())
+            }), else None),
+        };
+        if let Some((least, greatest)) = integers.filter(|(least, greatest)| greatest - least < 256.0) {
+            return Self::Integers { least, count: (greatest - least) as u32 + 1 };
+        }
+        // Fewer bins make every node cheaper and leave more to refine, which suits a smaller table.
+        let ranges = if table.rows() < 400_000 { most.min(128) } else { most };
+        Self::of_edges(Edges::from_sample(&sorted_known(&sample), most, ranges))
     }
 
     /// At most `most` ranges for an ordered column with values like these.
@@ -58,7 +67,7 @@ impl Binning {
     pub fn known(&self) -> usize {
         match self {
             Self::Ranges { mixed, .. } => mixed.len(),
-            Self::Codes(count) => *count as usize,
+            Self::Codes(count) | Self::Integers { count, .. } => *count as usize,
         }
     }
 
@@ -67,7 +76,7 @@ impl Binning {
     pub fn mixed(&self) -> &[bool] {
         match self {
             Self::Ranges { mixed, .. } => mixed,
-            Self::Codes(_) => &[],
+            _ => &[],
         }
     }
 
@@ -82,6 +91,7 @@ impl Binning {
         match self {
             Self::Ranges { edges, .. } => edges.tops[bin],
             Self::Codes(_) => bin as f64,
+            Self::Integers { least, .. } => least + bin as f64,
         }
     }
 
@@ -123,6 +133,8 @@ pub struct Seat {
     pub lane: usize,
     /// Its bins among those of its bundle, the last being that of missing values.
     pub bins: Range<usize>,
+    /// Whether its one-byte bins tell every value.
+    pub is_exact: bool,
 }
 
 impl Bins {
@@ -132,7 +144,7 @@ impl Bins {
         let (wide, narrow): (Vec<usize>, Vec<usize>) = (0..binnings.len()).partition(is_wide);
         let finders = run.map(&binnings, |binning| match binning {
             Binning::Ranges { edges, .. } => Some(Finder::new(edges)),
-            Binning::Codes(_) => None,
+            _ => None,
         })?;
         let bundle =
             |columns: &[usize], rows| Bundle { columns: columns.to_vec(), codes: vec![[0; BUNDLE]; rows] };
@@ -172,8 +184,9 @@ impl Bins {
         let mut seats = vec![Seat::default(); binnings.len()];
         for (index, bundle) in bundles.iter().enumerate() {
             bundle.columns.iter().enumerate().fold(0, |first, (lane, &column)| {
+                let is_exact = !is_wide(&column) && !binnings[column].mixed().contains(&true);
                 seats[column] =
-                    Seat { bundle: index, lane, bins: first..first + binnings[column].known() + 1 };
+                    Seat { bundle: index, lane, bins: first..first + binnings[column].known() + 1, is_exact };
                 seats[column].bins.end
             });
         }
@@ -201,26 +214,25 @@ impl Stretch<'_> {
         let rows = start + offset..start + offset + length;
         let (bins, codes) = (&mut [0u8; BLOCK][..length], &mut self.codes[offset..offset + length]);
         for (lane, (&column, mixed)) in self.columns.iter().zip(&mut self.mixed).enumerate() {
-            match (&binnings[column], &finders[column], &table.columns()[column]) {
-                (Binning::Codes(256), _, Column::U8(cells)) => {
-                    bins.iter_mut().zip(rows.clone()).for_each(|(bin, row)| *bin = cells[row]);
-                }
-                (Binning::Ranges { edges, .. }, Some(finder), _) => {
-                    table.read(column, rows.clone(), values);
-                    widened(
-                        #[inline(always)]
-                        || finder.find(values, bins),
-                    );
-                    if edges.repeats {
-                        finder.mark_mixed(values, bins, mixed);
+            let binning = &binnings[column];
+            table.read(column, rows.clone(), values);
+            widened(
+                #[inline(always)]
+                || match (binning, &finders[column]) {
+                    (Binning::Ranges { edges, .. }, Some(finder)) => {
+                        finder.find(values, bins);
+                        if edges.repeats {
+                            finder.mark_mixed(values, bins, mixed);
+                        }
                     }
-                }
-                (binning, ..) => {
-                    table.read(column, rows.clone(), values);
-                    let gap = binning.known() as f64;
-                    bins.iter_mut().zip(&*values).for_each(|(bin, &code)| *bin = code.min(gap) as u8);
-                }
-            }
+                    _ => {
+                        let (least, gap) = (binning.top(0), binning.known() as f64);
+                        for (bin, value) in bins.iter_mut().zip(&*values) {
+                            *bin = low_bits(if value - least < gap { value - least } else { gap }) as u8;
+                        }
+                    }
+                },
+            );
             codes.iter_mut().zip(&*bins).for_each(|(codes, &bin)| codes[lane] = bin);
         }
     }

@@ -52,6 +52,12 @@ impl Edges {
     }
 }
 
+/// A small number that is not negative, rounded, in the low bits. Unlike a cast, this vectorises.
+#[inline(always)]
+pub fn low_bits(number: f64) -> u64 {
+    (number + (1u64 << 52) as f64).to_bits()
+}
+
 /// Finds bins quickly: a grid cell names the first bin it meets, and a few halving steps do the rest.
 pub struct Finder {
     tops: Box<[f64; 512]>,
@@ -94,12 +100,10 @@ impl Finder {
     /// Never falls as the value rises.
     #[inline(always)]
     fn cell(&self, value: f64) -> usize {
-        // Adding 2^52 leaves the rounded number in the low bits, which vectorises where a cast does not.
-        const ROUND: f64 = (1u64 << 52) as f64;
         let place = (value - self.origin) * self.scale;
         let place = if place > 0.0 { place } else { 0.0 };
         let place = if place < (GRID - 1) as f64 { place } else { (GRID - 1) as f64 };
-        (place + ROUND).to_bits() as usize % GRID
+        low_bits(place) as usize % GRID
     }
 
     /// Writes the bin of each of at most [`BLOCK`] values. Separate loops let the arithmetic vectorise.

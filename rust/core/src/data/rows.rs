@@ -78,33 +78,67 @@ impl RowSpan<'_> {
     pub fn deal(&self, places: &[u32], heaps: &mut [Rows]) {
         let (any, sum) =
             places.iter().fold((0, 0u32), |(any, sum), &place| (any | place, sum.wrapping_add(place)));
-        if any > 1 {
+        if any < 2 && self.fractions.is_empty() {
+            let [left, right, ..] = heaps else { unreachable!("a split has two branches") };
+            left.ids = Vec::with_capacity(places.len() - sum as usize + 1);
+            right.ids = Vec::with_capacity(sum as usize + 1);
+            deal_in_two(
+                self.ids.iter().zip(places).map(|(&id, &place)| (id, place == 1)),
+                [&mut left.ids, &mut right.ids],
+            );
+        } else if heaps.len() <= 5 {
+            heaps.iter_mut().zip(0..).for_each(|(heap, place)| *heap = self.with_place(places, place));
+        } else {
             for (at, (&id, &place)) in self.ids.iter().zip(places).enumerate() {
                 let heap = &mut heaps[place as usize];
                 heap.ids.push(id);
                 heap.fractions.extend(self.fractions.get(at));
             }
-            return;
         }
-        [heaps[0].ids, heaps[1].ids] = deal_in_two(self.ids, places, sum as usize);
-        if !self.fractions.is_empty() {
-            [heaps[0].fractions, heaps[1].fractions] = deal_in_two(self.fractions, places, sum as usize);
+    }
+
+    fn with_place(&self, places: &[u32], wanted: u32) -> Rows {
+        fn take<T: Copy>(items: &[T], marks: impl Iterator<Item = bool>, count: usize) -> Vec<T> {
+            let mut taken = Vec::new();
+            if count > 0 && !items.is_empty() {
+                taken.reserve_exact(count + 1);
+                deal_to_one(items.iter().copied().zip(marks), &mut taken);
+            }
+            taken
         }
+        let marks = || places.iter().map(|&place| place == wanted);
+        let count = marks().map(u32::from).sum::<u32>() as usize;
+        Rows { ids: take(self.ids, marks(), count), fractions: take(self.fractions, marks(), count) }
     }
 }
 
 /// Writes each item to both sides and advances one, since a branch on the side could not be predicted.
-#[inline]
-fn deal_in_two<T: Copy + Default>(items: &[T], sides: &[u32], on_right: usize) -> [Vec<T>; 2] {
-    let mut left = vec![T::default(); items.len() - on_right + 1];
-    let mut right = vec![T::default(); on_right + 1];
-    let mut to_right = 0;
-    for (at, (&item, &side)) in items.iter().zip(sides).enumerate() {
-        left[at - to_right] = item;
-        right[to_right] = item;
-        to_right += side as usize;
+/// Each side has room for one more than it will get.
+#[inline(always)]
+pub fn deal_in_two<T: Copy>(items: impl Iterator<Item = (T, bool)>, [left, right]: [&mut Vec<T>; 2]) {
+    let (left_room, right_room) = (left.spare_capacity_mut(), right.spare_capacity_mut());
+    let (mut to_left, mut to_right) = (0, 0);
+    for (item, goes_right) in items {
+        left_room[to_left].write(item);
+        right_room[to_right].write(item);
+        to_left += usize::from(!goes_right);
+        to_right += usize::from(goes_right);
     }
-    left.pop();
-    right.pop();
-    [left, right]
+    // SAFETY: each side's count advanced only past a slot that had just been written.
+    unsafe {
+        left.set_len(left.len() + to_left);
+        right.set_len(right.len() + to_right);
+    }
+}
+
+/// Adds the items that are marked, without a branch. `taken` has room for one more than it will get.
+#[inline(always)]
+pub fn deal_to_one<T: Copy>(items: impl Iterator<Item = (T, bool)>, taken: &mut Vec<T>) {
+    let (room, mut count) = (taken.spare_capacity_mut(), 0);
+    for (item, is_taken) in items {
+        room[count].write(item);
+        count += usize::from(is_taken);
+    }
+    // SAFETY: the count advanced only past a slot that had just been written.
+    unsafe { taken.set_len(taken.len() + count) }
 }

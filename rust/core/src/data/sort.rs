@@ -3,7 +3,7 @@
 //! Values are spread evenly over small integer keys between their least and greatest, radix-sorted by key,
 //! and the few that share a key are then put right by comparison.
 
-use super::Kind;
+use super::{BUNDLE, Kind};
 
 /// One row of a sorted list.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -124,6 +124,29 @@ fn scatter(from: &[Entry], to: &mut [Entry], counts: &mut [u32], digit: impl Fn(
         let next = &mut counts[digit(entry.rank)];
         to[*next as usize] = entry;
         *next += 1;
+    }
+}
+
+/// Fills `list` with the rows in order of their bin in one lane, which becomes their rank.
+pub fn sort_bins(codes: &[[u8; BUNDLE]], lane: usize, gap_bin: usize, list: &mut [Entry]) {
+    let bin_of = |codes: &[u8; BUNDLE]| usize::from(codes[lane % BUNDLE]);
+    // Each half of the rows has its own counters, so that a run of one value is not one chain of updates.
+    let (first, second) = codes.split_at(codes.len() / 2);
+    let mut next = [[0u32; 2]; 256];
+    for (at, codes) in second.iter().enumerate() {
+        first.get(at).into_iter().for_each(|codes| next[bin_of(codes)][0] += 1);
+        next[bin_of(codes)][1] += 1;
+    }
+    let counts = next[..=gap_bin.min(255)].as_flattened_mut();
+    counts.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
+    let mut put = |row: usize, bin: usize, half: usize| {
+        let rank = if bin == gap_bin { Entry::GAP } else { bin as u32 };
+        list[next[bin][half] as usize] = Entry { row: row as u32, rank };
+        next[bin][half] += 1;
+    };
+    for (at, codes) in second.iter().enumerate() {
+        first.get(at).into_iter().for_each(|codes| put(at, bin_of(codes), 0));
+        put(first.len() + at, bin_of(codes), 1);
     }
 }
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Cell, Column, with_cells};
 use crate::Result;
 use crate::error::ensure;
+use crate::vector::widened;
 
 /// The most rows in a table.
 pub const MAX_ROWS: usize = 2_000_000_000;
@@ -101,7 +102,11 @@ impl<'a> Table<'a> {
 
     /// Replaces `values` with a column's values in a range of rows.
     pub(crate) fn read(&self, column: usize, rows: Range<usize>, values: &mut Vec<f64>) {
-        self.fetch(column, rows, values);
+        let adjacent = with_cells!(self.columns[column], cells => cells.as_slice().map(|cells| {
+            values.clear();
+            widened(#[inline(always)] || values.extend(cells[rows.clone()].iter().map(|cell| cell.number())));
+        }), else None);
+        if adjacent.is_some() { self.blank_strays(column, values) } else { self.fetch(column, rows, values) }
     }
 
     #[inline]
@@ -111,6 +116,12 @@ impl<'a> Table<'a> {
         with_cells!(source, cells => values.extend(rows.map(|row| cells[row].number())), else {
             values.extend(rows.map(|row| source.get(row)));
         });
+        self.blank_strays(column, values);
+    }
+
+    /// Makes NaN of the cells that are no category's code.
+    #[inline]
+    fn blank_strays(&self, column: usize, values: &mut [f64]) {
         if let kind @ Kind::Categorical(_) = self.kinds[column] {
             values.iter_mut().for_each(|value| *value = kind.read(*value));
         }

@@ -12,6 +12,9 @@ const TASK_CELLS: usize = 2_000;
 /// A thread's part of the tree is cut into about this many tasks, so that none waits long at the end.
 const TASKS_PER_THREAD: usize = 64;
 
+/// Nodes are collected in runs this long, which spares copying an ever longer one as it grows.
+const RUN_NODES: usize = 1024;
+
 /// What comes next in preorder.
 enum Next<T> {
     Here(T),
@@ -65,6 +68,9 @@ impl Tasks<'_> {
                     continue;
                 }
             };
+            if nodes.len() == RUN_NODES {
+                output.push(Next::Here(std::mem::take(&mut nodes)));
+            }
             let Some(Decision { summary, split, position }) = growth.search(&mut node, worker)? else {
                 growth.add_leaf(&node, worker, &mut nodes);
                 finished += node.share;

@@ -43,11 +43,16 @@ impl Paths {
         if !can_bin || settings.search_path == SearchPath::Sorted || !(is_forced || might_pay) {
             return Ok(paths);
         }
-        // C4.5 needs each column's own best cut and its count of cuts, which only unmixed bins give.
-        let may_mix = plan.rules.judging == Judging::Overall;
-        let most = if is_forced && may_mix { FEW_BINS } else { MAX_BINS };
+        let most = if is_forced { FEW_BINS } else { MAX_BINS };
         let binnings = run.map(0..width, |column| Binning::choose(table, column, most))?;
-        let is_usable = |binnings: &[Binning]| may_mix || binnings.iter().all(|b| !b.mixed().contains(&true));
+        // C4.5 needs each column's own best cut and its count of cuts, so it sorts mixed bins at every node.
+        let is_usable = |binnings: &[Binning]| {
+            let is_continuous =
+                |binning: &&Binning| binning.mixed().iter().filter(|&&mixed| mixed).count() > 8;
+            is_forced
+                || plan.rules.judging == Judging::Overall
+                || 5 * binnings.iter().filter(is_continuous).count() <= width
+        };
         paths.per_histogram = histogram_cost(&binnings, plan.answers.formula.shape);
         if is_usable(&binnings) && paths.bins_pay(plan, table.rows(), 0, BINNING) {
             paths.bins = Some(Bins::new(table, binnings, run)?).filter(|bins| is_usable(&bins.binnings));
@@ -74,7 +79,7 @@ impl Paths {
 }
 
 fn histogram_cost(binnings: &[Binning], shape: Shape) -> f64 {
-    let per_slot = if matches!(shape.criterion, Criterion::Entropy | Criterion::Poisson) { 6.0 } else { 1.5 };
+    let per_slot = if matches!(shape.criterion, Criterion::Entropy | Criterion::Poisson) { 4.0 } else { 1.5 };
     let per_column =
         |binning: &Binning| 200.0 + (binning.known() + 1) as f64 * (2.0 + per_slot * shape.width as f64);
     4_000.0 + binnings.iter().map(per_column).sum::<f64>()

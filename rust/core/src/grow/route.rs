@@ -39,7 +39,6 @@ impl Growth<'_> {
         match (&node.index, &self.paths.bins) {
             (Index::Sorted(lists), _) => {
                 self.place_by_lists(split, position, (&node.rows.ids, lists), places);
-                heaps.clear();
                 heaps.resize_with(branches + 2, Rows::default);
                 node.rows.span().deal(places, heaps);
             }
@@ -48,11 +47,12 @@ impl Growth<'_> {
             }
         }
         let (own, [divided, stopped]) = heaps.split_last_chunk_mut().expect("two places follow the branches");
+        let (divided, stopped) = (std::mem::take(divided), std::mem::take(stopped));
         let adds_up = node.rows.fractions.is_empty() && divided.len() == 0 && stopped.len() == 0;
         if divided.len() > 0 {
             let weights: Vec<f64> =
                 own.iter().map(|rows| self.plan.answers.size(rows.span()).weight).collect();
-            share_out(divided, own, &weights);
+            share_out(&divided, own, &weights);
         }
         worker.ended.clear();
         if stopped.len() > 0 {
@@ -111,9 +111,8 @@ impl Growth<'_> {
         let place_of = |value: f64| place(split, split.route(|_| value));
         let (bin_places, count) = (BinPlaces::new(bins, split, place_of), split.branches as usize + 2);
         let mut chunks = self.run.map(rows.chunks(), |chunk| {
-            let (mut places, mut heaps) = (Vec::new(), vec![Rows::default(); count]);
-            bin_places.of_rows(self.binned(bins), chunk, place_of, &mut places);
-            chunk.deal(&places, &mut heaps);
+            let mut heaps = vec![Rows::default(); count];
+            bin_places.deal(self.binned(bins), chunk, place_of, &mut heaps);
             heaps.into_iter()
         })?;
         let parts = (0..count).map(|_| chunks.iter_mut().filter_map(Iterator::next).collect::<Vec<_>>());

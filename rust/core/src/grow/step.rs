@@ -6,7 +6,7 @@ use super::draw::Draw;
 use super::path::Paths;
 use super::policy::Ballot;
 use super::record::Weighing;
-use crate::data::{Bins, RowSpan, Rows, Table};
+use crate::data::{Bins, RowSpan, Rows, Table, Target};
 use crate::impurity::{Formula, Size, WEIGHT};
 use crate::split::binned::{Binned, Histogram, Picked, Shortlist};
 use crate::split::sorted::{self, Lists, Moves, Source};
@@ -117,6 +117,18 @@ impl<'a> Growth<'a> {
     /// Adds a node to the tree as a leaf.
     #[inline]
     pub fn add_leaf(&self, node: &Node, worker: &mut Worker, nodes: &mut Builder) {
+        // Half of a full regression tree's nodes are these.
+        if let (&[id], [], Target::Values { values, outputs }) =
+            (&node.rows.ids[..], &node.rows.fractions[..], self.plan.answers.target)
+            && self.plan.rules.monotonic.is_empty()
+        {
+            let summary = Summary {
+                rows: 1.0,
+                weight: self.plan.answers.weight(id) * self.plan.weight_unit,
+                impurity: 0.0,
+            };
+            return nodes.push(summary, None, &[], &values[id as usize * outputs..][..outputs]);
+        }
         let weighing = &mut worker.weighing;
         weighing.of_rows(self.plan, node.rows.span());
         weighing.values(self.plan, node.bounds, &mut worker.values);
@@ -149,7 +161,7 @@ impl<'a> Growth<'a> {
             return Ok(None);
         }
         let terms = &self.terms(weighing, node.bounds, node.seed);
-        let source = Source { table: self.table, ids: &node.rows.ids };
+        let source = Source { table: self.table, ids: &node.rows.ids, bins: self.paths.bins.as_ref() };
         let mut search_among = |columns: Option<&[u32]>, contest: &mut Contest| {
             contest.reset(terms);
             let listed = columns.unwrap_or(&self.plan.columns);

@@ -3,6 +3,8 @@
 //! A node's targets are ranked once. A Fenwick tree over the ranks then takes a row, or finds the median of
 //! either side and the distance from it, in O(log n).
 
+use std::cell::Cell;
+
 use super::{Answers, Sample};
 use crate::TOLERANCE;
 use crate::data::{Entry, Kind, Sorter, Target};
@@ -118,6 +120,8 @@ fn less(whole: &[Pair], part: &[Pair], at: usize) -> Pair {
 pub struct MedianSweep {
     whole: Vec<Vec<Pair>>,
     left: Vec<Vec<Pair>>,
+    /// No more than the mass of the two sides: the last one found, less what the rows moved since could remove.
+    least_mass: Cell<f64>,
 }
 
 impl MedianSweep {
@@ -137,6 +141,7 @@ impl MedianSweep {
 
     /// Empties the left side.
     pub fn restart(&mut self) {
+        self.least_mass.set(0.0);
         for (left, whole) in self.left.iter_mut().zip(&self.whole) {
             left.clear();
             left.resize(whole.len(), [0.0; 2]);
@@ -147,7 +152,12 @@ impl MedianSweep {
     pub fn add(&mut self, rankings: &[Ranking], sample: &Sample, rows: &[Entry]) {
         for (ranking, left) in rankings.iter().zip(&mut self.left) {
             for row in rows.iter().map(|entry| entry.row as usize) {
-                ranking.insert(left, row, sample.size(row).weight);
+                let (weight, value) = (sample.size(row).weight, ranking.values[ranking.places[row] as usize]);
+                ranking.insert(left, row, weight);
+                // The left side cannot lose mass, and the right loses at most the row's distance from its median.
+                let farthest =
+                    (value - ranking.values[0]).max(ranking.values[ranking.values.len() - 1] - value);
+                *self.least_mass.get_mut() -= weight * farthest;
             }
         }
     }
@@ -155,7 +165,16 @@ impl MedianSweep {
     /// The mass of the two sides together.
     pub fn mass(&self, rankings: &[Ranking]) -> f64 {
         let sides = rankings.iter().zip(&self.whole).zip(&self.left);
-        sides.map(|((r, whole), left)| r.mass_of(|at| left[at]) + r.mass_of(|at| less(whole, left, at))).sum()
+        let mass = sides
+            .map(|((r, whole), left)| r.mass_of(|at| left[at]) + r.mass_of(|at| less(whole, left, at)))
+            .sum();
+        self.least_mass.set(mass);
+        mass
+    }
+
+    /// A floor under [`MedianSweep::mass`] that costs nothing.
+    pub fn least_mass(&self) -> f64 {
+        self.least_mass.get()
     }
 
     /// The first output's median on each side.

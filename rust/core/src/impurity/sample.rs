@@ -178,9 +178,9 @@ impl Sample {
         }
     }
 
-    /// Gini on two classes is twice the variance of the label, and is scanned as that.
+    /// Two classes can be scanned by the variance of the label: Gini is twice that, and it bounds entropy.
     pub fn spell_out_two_classes(&mut self) {
-        if self.formula.shape == Shape::new(Criterion::Gini, 1, 2) {
+        if self.formula.shape.has_two_classes() {
             self.values.extend(self.labels.iter().map(|&label| f64::from(label)));
         }
     }
@@ -229,6 +229,13 @@ impl Sample {
         }
     }
 
+    /// The tally of one row, where there are two classes.
+    #[inline(always)]
+    pub fn two_class_tally(&self, row: usize) -> [f64; 4] {
+        let (Size { count, weight }, second) = (self.size(row), f64::from(self.labels[row]));
+        [count, weight, weight - weight * second, weight * second]
+    }
+
     /// Adds some rows to a tally.
     #[inline]
     pub fn add_rows(&self, rows: impl ExactSizeIterator<Item = usize>, tally: &mut [f64]) {
@@ -240,6 +247,10 @@ impl Sample {
             let mut sums = [0.0; 4];
             rows.for_each(|row| self.add_row(Shape::new(Criterion::SquaredError, 1, 0), row, &mut sums));
             super::add(tally, &sums);
+        } else if !self.weights.is_empty() && shape.has_two_classes() {
+            let mut sums = [0.0; 4];
+            rows.for_each(|row| super::add(&mut sums, &self.two_class_tally(row)));
+            super::add(tally, &sums);
         } else if !self.weights.is_empty() {
             let mut sum = Size::default();
             for row in rows {
@@ -247,7 +258,7 @@ impl Sample {
                 tally[SUMS + self.labels[row] as usize] += self.weights[row];
             }
             super::add(tally, &[sum.count, sum.weight]);
-        } else if shape.width == SUMS + 2 {
+        } else if shape.has_two_classes() {
             let second = f64::from(rows.map(|row| self.labels[row]).sum::<u32>());
             super::add(tally, &[size, size, size - second, second]);
         } else {

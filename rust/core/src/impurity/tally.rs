@@ -104,6 +104,11 @@ impl Shape {
         matches!(self.criterion, Criterion::Gini | Criterion::Entropy)
     }
 
+    #[inline(always)]
+    pub fn has_two_classes(self) -> bool {
+        self.has_classes() && self.outputs == 1 && self.width == SUMS + 2
+    }
+
     /// The slot that a single prediction comes from: the first output's sum, or the second class's weight.
     #[inline(always)]
     pub fn predicting_slot(self) -> usize {

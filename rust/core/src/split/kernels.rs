@@ -8,13 +8,17 @@ use std::ops::Range;
 use super::sweep::Sweep;
 use super::{Candidate, Contest, Cut, GapSide, Judging};
 use crate::data::Entry;
-use crate::impurity::{COUNT, SUMS, Sample, Shape, WEIGHT};
+use crate::impurity::{COUNT, SUMS, Sample, Shape, WEIGHT, add, xlogx};
 use crate::tree::Criterion;
+use crate::vector::widened;
 
 #[derive(Debug, Default)]
 pub struct Buffers {
     /// Per class, the rows on the left and on the right.
     counts: Vec<[usize; 2]>,
+    /// A batch of cuts, each a position and the weight on its left, and the weights whose terms they need.
+    cuts: Vec<(u32, f64)>,
+    terms: Vec<f64>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -24,6 +28,7 @@ pub enum Kernel {
     Gini,
     /// Entropy of unweighted rows.
     Entropy,
+    WeightedEntropy,
 }
 
 impl Kernel {
@@ -42,6 +47,7 @@ impl Kernel {
             _ if Variance::serves(shape) => Some(Self::Variance),
             Criterion::Gini => Some(Self::Gini),
             Criterion::Entropy if counted() => Some(Self::Entropy),
+            Criterion::Entropy => Some(Self::WeightedEntropy),
             _ => None,
         }
     }
@@ -71,6 +77,7 @@ impl Kernel {
             Self::Gini if sample.weights.is_empty() => gini(sweep, rows, cuts, |_| 1.0, contest),
             Self::Gini => gini(sweep, rows, cuts, |row| sample.weights[row], contest),
             Self::Entropy => entropy(sweep, rows, cuts, contest),
+            Self::WeightedEntropy => weighted_entropy(sweep, rows, cuts, contest),
         }
     }
 }
@@ -219,6 +226,61 @@ fn entropy(sweep: &mut Sweep<'_>, rows: &[Entry], cuts: Range<usize>, contest: &
                 left_weight: on_left as f64,
             });
             bar = bar_of(contest);
+        }
+    }
+}
+
+/// Weights need real logarithms, so cuts are gathered in batches whose logarithms are taken side by side.
+fn weighted_entropy(sweep: &mut Sweep<'_>, rows: &[Entry], cuts: Range<usize>, contest: &mut Contest) {
+    const BATCH: usize = 512;
+    let (sample, whole, left) = (sweep.terms.sample, &*sweep.whole, &mut *sweep.left);
+    let (Buffers { cuts: batch, terms, .. }, tiny) = (&mut *sweep.buffers, sweep.terms.formula.tiny);
+    let mut positions = rows[..=cuts.end].windows(2).enumerate();
+    loop {
+        batch.clear();
+        terms.clear();
+        let mut note = |at: usize, pair: &[Entry], left: &[f64]| {
+            if pair[0].rank != pair[1].rank && at >= cuts.start {
+                batch.push((at as u32, left[WEIGHT]));
+                terms.extend((WEIGHT..left.len()).flat_map(|slot| [left[slot], whole[slot] - left[slot]]));
+            }
+            terms.len() >= BATCH
+        };
+        let has_more = if let Ok(&start) = <&[f64; 4]>::try_from(&*left) {
+            let mut sums = start;
+            let is_full = positions.any(|(at, pair)| {
+                add(&mut sums, &sample.two_class_tally(pair[0].row as usize));
+                note(at, pair, &sums)
+            });
+            left.copy_from_slice(&sums);
+            is_full
+        } else {
+            let mut left_weight = left[WEIGHT];
+            positions.any(|(at, pair)| {
+                let weight = sample.size(pair[0].row as usize).weight;
+                left[SUMS + sample.labels[pair[0].row as usize] as usize] += weight;
+                left_weight += weight;
+                left[WEIGHT] = left_weight;
+                note(at, pair, left)
+            })
+        };
+        widened(
+            #[inline(always)]
+            || terms.iter_mut().for_each(|term| *term = xlogx(*term, tiny)),
+        );
+        for (&(at, left_weight), terms) in
+            batch.iter().zip(terms.as_chunks::<2>().0.chunks_exact(whole.len() - WEIGHT))
+        {
+            let scores = terms[1..]
+                .iter()
+                .fold([-terms[0][0], -terms[0][1]], |sum, term| [sum[0] + term[0], sum[1] + term[1]]);
+            let (column, side, gain) = (sweep.column, sweep.side, sweep.base + (scores[0] + scores[1]));
+            if gain > contest.bar {
+                contest.enter(Candidate { column, cut: Cut::After(at), side, gain, left_weight });
+            }
+        }
+        if !has_more {
+            return;
         }
     }
 }

@@ -195,7 +195,10 @@ impl<'a> Sweep<'a> {
     /// Moves rows to the left.
     #[inline]
     pub fn add_rows(&mut self, rows: &[Entry]) {
-        self.terms.sample.add_rows(rows.iter().map(|entry| entry.row as usize), self.left);
+        match rows {
+            [only] => self.terms.sample.add_row(self.terms.formula.shape, only.row as usize, self.left),
+            _ => self.terms.sample.add_rows(rows.iter().map(|entry| entry.row as usize), self.left),
+        }
         self.add_group(&[], rows);
     }
 
@@ -215,16 +218,21 @@ impl<'a> Sweep<'a> {
         })
     }
 
-    /// Offers the cut where it stands, and says whether it was allowed.
+    /// Offers the cut where it stands, if it is allowed.
     #[inline]
-    pub fn offer(&self, contest: &mut Contest, cut: Cut) -> bool {
-        let Some(gain) = self.gain() else { return false };
+    pub fn offer(&self, contest: &mut Contest, cut: Cut) {
+        let is_hopeless = |medians: &&mut MedianSweep| {
+            self.base - medians.least_mass() < contest.bar - self.terms.tolerance()
+        };
+        if self.medians.as_ref().is_some_and(is_hopeless) {
+            return;
+        }
+        let Some(gain) = self.gain() else { return };
         contest.notes.cuts += 1;
         if gain > contest.bar {
             let (column, side, left_weight) = (self.column, self.side, self.left[WEIGHT]);
             contest.enter(Candidate { column, cut, side, gain, left_weight });
         }
-        true
     }
 
     /// Whether a cut with this tally on its left is allowed. `shape` is the formula's, perhaps as a constant.

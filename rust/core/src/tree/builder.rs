@@ -24,6 +24,11 @@ impl Builder {
         self.values.extend(values.iter().copied());
     }
 
+    /// How many nodes have been added.
+    pub(crate) fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
     /// Joins runs end to end.
     pub fn concat(mut runs: Vec<Self>) -> Self {
         fn join<T>(runs: &mut [Builder], part: impl Fn(&mut Builder) -> &mut Vec<T>) -> Vec<T> {

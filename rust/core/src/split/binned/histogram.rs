@@ -157,11 +157,12 @@ impl Job<'_> {
         let is_single_class = shape.has_classes() && shape.outputs == 1;
         if is_single_class && sample.weights.is_empty() {
             self.count_classes::<LANES>(tallies);
-        } else if is_single_class && shape.width == 4 {
-            self.add_four::<LANES>(tallies, |row| {
-                let (Size { count, weight }, second) = (sample.size(row), f64::from(sample.labels[row]));
-                [count, weight, weight - weight * second, weight * second]
-            });
+        } else if shape.has_two_classes() {
+            self.add_four::<LANES>(
+                tallies,
+                #[inline(always)]
+                |row| sample.two_class_tally(row),
+            );
         } else if is_single_class {
             for (row, &id) in self.ids.iter().enumerate() {
                 let (size, slot) = (sample.size(row), SUMS + sample.labels[row] as usize);

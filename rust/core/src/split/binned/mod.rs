@@ -17,7 +17,7 @@ pub use bound::Shortlist;
 pub use histogram::Histogram;
 pub use refine::Picked;
 
-use crate::data::{Bins, RowSpan, Table};
+use crate::data::{BUNDLE, Bins, RowSpan, Rows, Table, deal_in_two};
 use crate::impurity::Answers;
 use crate::tree::{Rule, Split};
 
@@ -53,32 +53,42 @@ impl BinPlaces {
         Self { column, places }
     }
 
-    /// Replaces `places` with those of some rows.
-    pub fn of_rows(
+    /// Deals rows to the heap of their place.
+    pub fn deal(
         &self,
         data: Binned<'_>,
         rows: RowSpan<'_>,
         place_of: impl Fn(f64) -> u32,
-        places: &mut Vec<u32>,
+        heaps: &mut [Rows],
     ) {
         let seat = &data.bins.seats[self.column];
-        let (codes, lane) = (&data.bins.bundles[seat.bundle].codes[..], seat.lane % crate::data::BUNDLE);
-        let value = |id: u32| data.table.value(id as usize, self.column);
-        places.clear();
+        let (codes, lane) = (&data.bins.bundles[seat.bundle].codes[..], seat.lane % BUNDLE);
+        let (table, value) = (&self.places[..256], |id: u32| data.table.value(id as usize, self.column));
+        let place = |id: u32| match table[usize::from(codes[id as usize][lane])] {
+            ASK => ask(&|| place_of(value(id))),
+            place => place,
+        };
         if codes.is_empty() {
             let gap = data.bins.binnings[self.column].known() as f64;
-            return places.extend(rows.ids.iter().map(|&id| self.places[value(id).min(gap) as usize]));
-        }
-        let table = &self.places[..256];
-        places.extend(rows.ids.iter().map(|&id| table[usize::from(codes[id as usize][lane])]));
-        for (places, ids) in places.chunks_mut(16).zip(rows.ids.chunks(16)) {
-            if places.iter().fold(false, |any, &place| any | (place == ASK)) {
-                places
-                    .iter_mut()
-                    .zip(ids)
-                    .filter(|(place, _)| **place == ASK)
-                    .for_each(|(p, &id)| *p = place_of(value(id)));
-            }
+            let places: Vec<u32> =
+                rows.ids.iter().map(|&id| self.places[value(id).min(gap) as usize]).collect();
+            rows.deal(&places, heaps);
+        } else if let [left, right, _, _] = heaps
+            && rows.fractions.is_empty()
+            && table.iter().all(|&place| place < 2 || place == ASK)
+        {
+            (left.ids, right.ids) =
+                (Vec::with_capacity(rows.ids.len() + 1), Vec::with_capacity(rows.ids.len() + 1));
+            deal_in_two(rows.ids.iter().map(|&id| (id, place(id) == 1)), [&mut left.ids, &mut right.ids]);
+        } else {
+            rows.deal(&rows.ids.iter().map(|&id| place(id)).collect::<Vec<u32>>(), heaps);
         }
     }
+}
+
+/// Keeps the rare look at the table out of the loop.
+#[cold]
+#[inline(never)]
+fn ask(place: &dyn Fn() -> u32) -> u32 {
+    place()
 }

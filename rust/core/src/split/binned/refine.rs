@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::bound::{Prospect, Shortlist};
 use super::{Binned, Histogram};
-use crate::data::{BUNDLE, Bins, Entry, Kind, RowSpan, Rows, Sorter};
+use crate::data::{BUNDLE, Bins, Entry, Kind, RowSpan, Rows, Sorter, deal_to_one};
 use crate::impurity::{COUNT, Formula, Sample};
 use crate::split::scan::{Stretch, scan_stretches};
 use crate::split::sweep::{Gaps, Sweep};
@@ -56,19 +56,16 @@ impl Picked {
 
 /// The positions of the rows that are in the wanted bins of a column.
 fn positions_in(bins: &Bins, column: usize, wanted: &[bool], ids: &[u32]) -> Vec<u32> {
-    const BLOCK: usize = 256;
     let seat = &bins.seats[column];
     let (codes, lane) = (&bins.bundles[seat.bundle].codes[..], seat.lane % BUNDLE);
-    let is_wanted: [u8; 256] = std::array::from_fn(|bin| u8::from(wanted.get(bin) == Some(&true)));
-    let (mut positions, mut block) = (Vec::new(), [0; BLOCK]);
-    for (ids, first) in ids.chunks(BLOCK).zip((0..).step_by(BLOCK)) {
-        let mut found = 0;
-        for (&id, position) in ids.iter().zip(first..) {
-            block[found % BLOCK] = position;
-            found += usize::from(is_wanted[usize::from(codes[id as usize][lane])]);
-        }
-        positions.extend_from_slice(&block[..found]);
-    }
+    let mut is_wanted = [false; 256];
+    is_wanted[..wanted.len()].copy_from_slice(wanted);
+    let mut positions = Vec::with_capacity(ids.len() + 1);
+    let is_picked = |id: u32| is_wanted[usize::from(codes[id as usize][lane])];
+    deal_to_one(
+        ids.iter().enumerate().map(|(position, &id)| (position as u32, is_picked(id))),
+        &mut positions,
+    );
     positions
 }
 

@@ -1,7 +1,7 @@
 //! Divides a node's lists among its children, keeping their order.
 
 use super::lists::{List, Lists, SHARED_ENTRIES, Shelf};
-use crate::data::Entry;
+use crate::data::{Entry, deal_in_two, deal_to_one};
 use crate::{Result, Run};
 
 /// Marks a row that a child does not get.
@@ -126,36 +126,22 @@ impl Moves {
     }
 }
 
-/// Writes each entry to both sides and advances one, since a branch on the side could not be predicted.
 #[inline(never)]
-fn copy_to_two(entries: &[Entry], table: &[u32], [left, right]: [&mut Vec<Entry>; 2]) {
-    let (left_room, right_room) = (left.spare_capacity_mut(), right.spare_capacity_mut());
-    let mut to_right = 0;
-    for (at, entry) in entries.iter().enumerate() {
+fn copy_to_two(entries: &[Entry], table: &[u32], sides: [&mut Vec<Entry>; 2]) {
+    let moved = |entry: &Entry| {
         let code = table[entry.row as usize];
-        let moved = Entry { row: code >> 1, rank: entry.rank };
-        left_room[at - to_right].write(moved);
-        right_room[to_right].write(moved);
-        to_right += (code & 1) as usize;
-    }
-    // SAFETY: each side's count advanced only past a slot that had just been written.
-    unsafe {
-        left.set_len(left.len() + entries.len() - to_right);
-        right.set_len(right.len() + to_right);
-    }
+        (Entry { row: code >> 1, rank: entry.rank }, code & 1 == 1)
+    };
+    deal_in_two(entries.iter().map(moved), sides);
 }
 
 #[inline]
 fn copy_to_one(entries: &[Entry], table: &[u32], child: &mut Vec<Entry>) {
-    let room = child.spare_capacity_mut();
-    let mut taken = 0;
-    for entry in entries {
+    let moved = |entry: &Entry| {
         let row = table[entry.row as usize];
-        room[taken].write(Entry { row, rank: entry.rank });
-        taken += usize::from(row != ELSEWHERE);
-    }
-    // SAFETY: the count advanced only past a slot that had just been written.
-    unsafe { child.set_len(child.len() + taken) }
+        (Entry { row, rank: entry.rank }, row != ELSEWHERE)
+    };
+    deal_to_one(entries.iter().map(moved), child);
 }
 
 impl Lists {

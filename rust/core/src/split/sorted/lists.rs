@@ -1,7 +1,7 @@
 //! A node's sorted lists: one for each column that is not yet known to be constant.
 
 use super::Source;
-use crate::data::{Column, Entry, Kind, Sorter, part_gaps};
+use crate::data::{Column, Entry, Kind, Sorter, part_gaps, sort_bins};
 use crate::split::Rules;
 use crate::tree::Split;
 use crate::{Result, Run};
@@ -146,8 +146,21 @@ impl Shelf {
         let mut shelf =
             Self::with_capacity(columns.len(), columns.iter().map(|&c| entries_in(source, c)).sum());
         let (mut sorter, mut values, mut positions) = (Sorter::default(), Vec::new(), Vec::new());
+        let (mut bundle, mut codes) = (usize::MAX, Vec::new());
         for &column in columns.iter().take_while(|_| run.check().is_ok()) {
             let (start, kind) = (shelf.entries.len(), source.table.kinds()[column as usize]);
+            if let Some(bins) = source.bins_of(column) {
+                let seat = &bins.seats[column as usize];
+                if std::mem::replace(&mut bundle, seat.bundle) != seat.bundle {
+                    let all = &bins.bundles[bundle].codes[..];
+                    codes.clear();
+                    codes.extend(source.ids.iter().map(|&id| all[id as usize]));
+                }
+                shelf.entries.resize(start + codes.len(), Entry::default());
+                sort_bins(&codes, seat.lane, seat.bins.len() - 1, &mut shelf.entries[start..]);
+                shelf.close_list(column, None);
+                continue;
+            }
             let is_sparse = gather(source, column as usize, &mut values, &mut positions);
             shelf.entries.resize(start + values.len(), Entry::default());
             sorter.sort(&values, kind, &mut shelf.entries[start..]);

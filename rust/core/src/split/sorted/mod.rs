@@ -21,7 +21,7 @@ use super::scan::{Stretch, allowed_cuts, scan_rows, scan_stretches};
 use super::sweep::{Gaps, Sides, Sweep};
 use super::{Contest, GapSide, Judging, Scratch, Terms, random};
 use crate::Result;
-use crate::data::{Entry, Kind, Table, part_gaps};
+use crate::data::{Bins, Entry, Kind, Table, part_gaps};
 use crate::impurity::{COUNT, Size};
 use crate::settings::Splitter;
 
@@ -30,12 +30,24 @@ use crate::settings::Splitter;
 pub struct Source<'a> {
     pub table: &'a Table<'a>,
     pub ids: &'a [u32],
+    /// The table's bins, if it has them.
+    pub bins: Option<&'a Bins>,
 }
 
-impl Source<'_> {
+impl<'a> Source<'a> {
+    /// The bins, if this column has one per value. Its lists are then ranked by bin.
+    #[inline]
+    fn bins_of(&self, column: u32) -> Option<&'a Bins> {
+        self.bins.filter(|bins| bins.seats[column as usize].is_exact)
+    }
+
+    /// The value of a known entry.
     #[inline]
     pub fn value(&self, column: u32, entry: &Entry) -> f64 {
-        self.table.value(self.ids[entry.row as usize] as usize, column as usize)
+        match self.bins_of(column) {
+            Some(bins) => bins.binnings[column as usize].top(entry.rank as usize),
+            None => self.table.value(self.ids[entry.row as usize] as usize, column as usize),
+        }
     }
 }
 
@@ -50,7 +62,7 @@ pub fn search(
 ) -> Result<()> {
     let search_shelf = |shelf: &Shelf, scratch: &mut Scratch, contest: &mut Contest| {
         #[cfg(target_arch = "x86_64")]
-        if columns.is_none() && search_screened(terms, source, shelf, scratch, contest) {
+        if columns.is_none() && screen::search(terms, source, shelf, scratch, contest) {
             return;
         }
         let mut search = |list: List<'_>| {
@@ -82,43 +94,6 @@ pub fn search(
         }
     }
     terms.run.check()
-}
-
-/// Searches only the lists that pass the screen. Returns false if it cannot serve, having offered nothing.
-#[cfg(target_arch = "x86_64")]
-#[inline]
-fn search_screened(
-    terms: &Terms<'_>,
-    source: Source<'_>,
-    shelf: &Shelf,
-    scratch: &mut Scratch,
-    contest: &mut Contest,
-) -> bool {
-    let rows = terms.sample.len;
-    // Of two rows, the first column that tells them apart wins.
-    if rows <= 2 || !is_simple(terms) || !shelf.is_full(rows) || !crate::vector::has_avx2() {
-        return false;
-    }
-    let Scratch { screen, sides, groups, list: buffer } = scratch;
-    // SAFETY: the processor was just found to have AVX2.
-    unsafe { screen.run(terms, &shelf.entries, shelf.lists()) };
-    let highest = screen.ceilings.iter().fold(screen.best_cut, |a, &b| if b > a { b } else { a });
-    let (hoped, rounding) = (screen.best_cut, terms.tolerance() / 4.0);
-    contest.bar = hoped - terms.tolerance() - 2.0 * rounding;
-    for (index, &ceiling) in screen.ceilings.iter().enumerate() {
-        if ceiling + rounding > contest.bar {
-            search_list(terms, source, shelf.list_at(index), (sides, groups, buffer), contest);
-            if contest.is_decided(highest) {
-                break;
-            }
-        }
-    }
-    // The screen overlooks some constraints. If one forbade the cut hoped for, the bar was too high.
-    let is_attained = contest.has_test() && contest.bar >= hoped - rounding;
-    if !is_attained {
-        contest.reset(terms);
-    }
-    is_attained
 }
 
 /// Whether the one best cut by variance is all that is asked for.
