@@ -26,3 +26,26 @@ pub fn widened<R>(work: impl FnOnce() -> R) -> R {
     }
     work()
 }
+
+/// How many rows ahead a loop over scattered rows asks for their memory.
+const AHEAD: usize = 24;
+
+/// The cells of some rows, each asked for early: in a large table they lie too far apart for the processor to
+/// foresee.
+#[inline(always)]
+pub fn fetch_ahead<'a, T>(cells: &'a [T], ids: &'a [u32]) -> impl ExactSizeIterator<Item = &'a T> {
+    ids.iter().enumerate().map(
+        #[inline(always)]
+        move |(at, &id)| {
+            #[cfg(target_arch = "x86_64")]
+            if let Some(&later) = ids.get(at + AHEAD) {
+                use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+                // SAFETY: every x86-64 processor has the instruction, and it is only a hint, harmless at any address.
+                unsafe { _mm_prefetch::<_MM_HINT_T0>(cells.as_ptr().wrapping_add(later as usize).cast()) };
+            }
+            #[cfg(not(target_arch = "x86_64"))]
+            let _ = (at, AHEAD);
+            &cells[id as usize]
+        },
+    )
+}

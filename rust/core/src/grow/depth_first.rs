@@ -73,7 +73,7 @@ impl Tasks<'_> {
             }
             let Some(Decision { summary, split, position }) = growth.search(&mut node, worker)? else {
                 growth.add_leaf(&node, worker, &mut nodes);
-                finished += node.share;
+                finished += f64::from(node.share);
                 if finished > 1e-3 {
                     growth.run.advance(std::mem::take(&mut finished));
                 }

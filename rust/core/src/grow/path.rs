@@ -62,15 +62,16 @@ impl Paths {
 
     /// The bins, if they are the quicker way to search a node.
     #[inline]
-    pub fn bins_for(&self, plan: &Plan<'_>, rows: usize, depth: usize) -> Option<&Bins> {
+    pub fn bins_for(&self, plan: &Plan<'_>, rows: usize, depth: u32) -> Option<&Bins> {
         self.bins.as_ref().filter(|_| self.bins_pay(plan, rows, depth, 0.0))
     }
 
     /// Bins pay if they save time on this level, or on all the levels left by making the sort needless.
-    fn bins_pay(&self, plan: &Plan<'_>, rows: usize, depth: usize, outlay: f64) -> bool {
+    fn bins_pay(&self, plan: &Plan<'_>, rows: usize, depth: u32, outlay: f64) -> bool {
         let cells = rows as f64 * plan.columns.len() as f64;
         let levels =
-            plan.settings.limits.max_depth.map_or(64, |max| max.saturating_sub(depth).min(64)) as i32;
+            plan.settings.limits.max_depth.map_or(64, |max| max.saturating_sub(depth as usize).min(64))
+                as i32;
         let to_the_end = (2f64.powi(levels) - 1.0) * self.per_histogram;
         plan.settings.search_path == SearchPath::Binned
             || self.per_histogram * (1.0 + 2.0 * outlay) < cells * SAVED_PER_LEVEL

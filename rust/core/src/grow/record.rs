@@ -3,7 +3,7 @@
 use super::Plan;
 use crate::Run;
 use crate::data::{RowSpan, Sorter};
-use crate::impurity::{COUNT, Formula, Ranking, SUMS, Sample, Size, WEIGHT};
+use crate::impurity::{COUNT, Formula, Ranking, SUMS, Sample, Shape, Size, WEIGHT, of_classes};
 use crate::split::Terms;
 use crate::tree::{ClassWeight, Criterion, Summary};
 
@@ -82,7 +82,12 @@ impl Weighing {
         Summary {
             rows: self.total[COUNT],
             weight: self.total[WEIGHT] * plan.weight_unit,
-            impurity: self.mass / self.total[WEIGHT] * plan.impurity_unit,
+            impurity: match self.sample.formula.shape {
+                Shape { criterion: Criterion::Entropy, outputs: 1, .. } => {
+                    of_classes(Criterion::Entropy, self.total[SUMS..].iter().copied())
+                }
+                _ => self.mass / self.total[WEIGHT] * plan.impurity_unit,
+            },
         }
     }
 

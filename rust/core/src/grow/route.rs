@@ -61,12 +61,12 @@ impl Growth<'_> {
         }
 
         let (first, depth) = (children.len(), node.depth + 1);
-        let per_row = node.share / own.iter().map(Rows::len).sum::<usize>() as f64;
-        children.extend(own.iter_mut().map(std::mem::take).zip(0..).map(|(rows, branch)| {
+        let per_row = node.share / own.iter().map(Rows::len).sum::<usize>() as f32;
+        for (rows, branch) in own.iter_mut().map(std::mem::take).zip(0..) {
             let index = if self.must_be_leaf(rows.span(), depth) { Index::Leaf } else { Index::Pending };
-            let (seed, share) = (Random::new(node.seed, branch).next(), per_row * rows.len() as f64);
-            Node { rows, depth, seed, bounds: node.bounds, share, index }
-        }));
+            let (seed, share) = (Random::new(node.seed, branch).next(), per_row * rows.len() as f32);
+            children.push(Node { rows, depth, seed, bounds: node.bounds, share, index });
+        }
         let children = &mut children[first..];
         self.narrow_bounds(split, children, &mut worker.weighing);
 
@@ -78,10 +78,9 @@ impl Growth<'_> {
                 worker.moves.plan(&lists, &worker.places, split.branches, wanted);
                 let mut open = children.iter_mut().filter(|child| is_open(child));
                 lists.divide(&worker.places, &worker.moves, self.run, |lists| {
-                    open.next()
-                        .into_iter()
-                        .zip([lists])
-                        .for_each(|(child, lists)| child.index = Index::Sorted(lists));
+                    if let Some(child) = open.next() {
+                        child.index = Index::Sorted(lists);
+                    }
                 })
             }
             Index::Binned(histogram) if adds_up => {

@@ -31,12 +31,12 @@ pub struct Growth<'a> {
 #[derive(Debug)]
 pub struct Node {
     pub rows: Rows,
-    pub depth: usize,
+    pub depth: u32,
     pub seed: u64,
     /// The range that monotonic constraints leave to its predictions.
     pub bounds: (f64, f64),
     /// Its part of the tree, for showing progress.
-    pub share: f64,
+    pub share: f32,
     pub index: Index,
 }
 
@@ -94,14 +94,14 @@ impl Worker {
 impl<'a> Growth<'a> {
     /// The stopping rules that need no more than a glance at the rows.
     #[inline]
-    pub fn must_be_leaf(&self, rows: RowSpan<'_>, depth: usize) -> bool {
+    pub fn must_be_leaf(&self, rows: RowSpan<'_>, depth: u32) -> bool {
         let answers = &self.plan.answers;
         let size = || match answers.weights_are_counts || self.plan.repeats_rows || !rows.fractions.is_empty()
         {
             true => answers.size(rows),
             false => Size { count: rows.ids.len() as f64, weight: f64::INFINITY },
         };
-        self.plan.settings.limits.max_depth == Some(depth)
+        self.plan.settings.limits.max_depth == Some(depth as usize)
             || answers.is_pure(rows.ids)
             || self.is_too_small(size())
     }

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::sweep::Sweep;
-use super::{Candidate, Contest, Cut, GapSide, Judging};
+use super::{Candidate, Contest, Cut, GapSide};
 use crate::data::Entry;
 use crate::impurity::{COUNT, SUMS, Sample, Shape, WEIGHT, add, xlogx};
 use crate::tree::Criterion;
@@ -28,13 +28,14 @@ pub enum Kernel {
     Gini,
     /// Entropy of unweighted rows.
     Entropy,
-    WeightedEntropy,
+    /// Entropy of any rows, at a cost per distinct value.
+    BatchedEntropy,
 }
 
 impl Kernel {
     /// The kernel for these rows, if one serves.
     #[inline]
-    pub fn choose(sweep: &Sweep<'_>) -> Option<Self> {
+    pub fn choose(sweep: &Sweep<'_>, rows: &[Entry]) -> Option<Self> {
         let (terms, whole, shape) = (sweep.terms, &*sweep.whole, sweep.terms.formula.shape);
         let counted = || {
             let whole_numbers = whole.iter().chain(&*sweep.left).all(|&slot| slot == slot as u32 as f64);
@@ -42,12 +43,15 @@ impl Kernel {
                 && whole_numbers
                 && whole[WEIGHT] < terms.rules.logs.terms.len() as f64
         };
+        let values =
+            || rows.first().zip(rows.last()).map_or(0, |(first, last)| (last.rank - first.rank) as usize);
+        let has_long_runs = || values() * shape.width < rows.len();
         match shape.criterion {
             _ if shape.outputs > 1 || !sweep.is_plain() => None,
             _ if Variance::serves(shape) => Some(Self::Variance),
             Criterion::Gini => Some(Self::Gini),
-            Criterion::Entropy if counted() => Some(Self::Entropy),
-            Criterion::Entropy => Some(Self::WeightedEntropy),
+            Criterion::Entropy if !has_long_runs() && counted() => Some(Self::Entropy),
+            Criterion::Entropy => Some(Self::BatchedEntropy),
             _ => None,
         }
     }
@@ -59,10 +63,6 @@ impl Kernel {
             return;
         }
         let sample = sweep.terms.sample;
-        if sweep.terms.rules.judging != Judging::Overall {
-            let pairs = rows[cuts.start..].iter().zip(&rows[cuts.start + 1..=cuts.end]);
-            contest.notes.cuts += pairs.filter(|(a, b)| a.rank != b.rank).count();
-        }
         match self {
             Self::Variance => {
                 let start = (sweep.left[WEIGHT], sweep.left[sample.formula.shape.predicting_slot()]);
@@ -77,7 +77,7 @@ impl Kernel {
             Self::Gini if sample.weights.is_empty() => gini(sweep, rows, cuts, |_| 1.0, contest),
             Self::Gini => gini(sweep, rows, cuts, |row| sample.weights[row], contest),
             Self::Entropy => entropy(sweep, rows, cuts, contest),
-            Self::WeightedEntropy => weighted_entropy(sweep, rows, cuts, contest),
+            Self::BatchedEntropy => batched_entropy(sweep, rows, cuts, contest),
         }
     }
 }
@@ -205,33 +205,72 @@ fn entropy(sweep: &mut Sweep<'_>, rows: &[Entry], cuts: Range<usize>, contest: &
     let sides = |slot: usize| [sweep.left[slot] as usize, (sweep.whole[slot] - sweep.left[slot]) as usize];
     counts.clear();
     counts.extend((SUMS..sweep.whole.len()).map(sides));
-    let [mut on_left, mut on_right] = sides(COUNT);
-    let mut classes: i64 = counts.iter().map(|&[left, right]| f[left] + f[right]).sum();
-    let bar_of = |contest: &Contest| ((contest.bar - sweep.base) / logs.unit) as i64;
-    let mut bar = bar_of(contest);
-    for (at, entry) in rows[..cuts.end].iter().enumerate() {
-        let count = &mut counts[labels[entry.row as usize] as usize];
-        let [left, right] = *count;
-        *count = [left + 1, right - 1];
-        classes += (f[left + 1] - f[left]) - (f[right] - f[right - 1]);
-        (on_left, on_right) = (on_left + 1, on_right - 1);
-        let score = classes - f[on_left] - f[on_right];
-        if score >= bar && entry.rank != rows[at + 1].rank && at >= cuts.start {
-            let (column, side, gain) = (sweep.column, sweep.side, sweep.base + score as f64 * logs.unit);
-            contest.offer(Candidate {
-                column,
-                cut: Cut::After(at as u32),
-                side,
-                gain,
-                left_weight: on_left as f64,
-            });
-            bar = bar_of(contest);
-        }
+    let [first, end] = [sides(COUNT)[0] + 1, sweep.whole[COUNT] as usize];
+    let test = (sweep.column, sweep.side, sweep.base, logs.unit);
+    let size_terms = |at: usize| f[first + at] + f[end - first - at];
+    if let [[others, other_right], [mut seconds, second_right]] = counts[..] {
+        let (all_others, all_seconds, before) =
+            (others + other_right, seconds + second_right, others + seconds + 1);
+        scan_counted(
+            test,
+            first,
+            rows,
+            cuts,
+            contest,
+            #[inline(always)]
+            |at, row| {
+                seconds += labels[row] as usize;
+                let others = before + at - seconds;
+                f[seconds] + f[all_seconds - seconds] + f[others] + f[all_others - others] - size_terms(at)
+            },
+        );
+    } else {
+        let mut classes: i64 = counts.iter().map(|&[left, right]| f[left] + f[right]).sum();
+        scan_counted(
+            test,
+            first,
+            rows,
+            cuts,
+            contest,
+            #[inline(always)]
+            |at, row| {
+                let [left, right] = &mut counts[labels[row] as usize];
+                classes += (f[*left + 1] - f[*left]) - (f[*right] - f[*right - 1]);
+                (*left, *right) = (*left + 1, *right - 1);
+                classes - size_terms(at)
+            },
+        );
     }
 }
 
-/// Weights need real logarithms, so cuts are gathered in batches whose logarithms are taken side by side.
-fn weighted_entropy(sweep: &mut Sweep<'_>, rows: &[Entry], cuts: Range<usize>, contest: &mut Contest) {
+/// `score_after` moves the row at a position and gives the score, in units. Position 0 leaves `first` rows left.
+#[inline(always)]
+fn scan_counted(
+    (column, side, base, unit): (u32, GapSide, f64, f64),
+    first: usize,
+    rows: &[Entry],
+    cuts: Range<usize>,
+    contest: &mut Contest,
+    mut score_after: impl FnMut(usize, usize) -> i64,
+) {
+    let per_unit = 1.0 / unit;
+    let mut bar = ((contest.bar - base) * per_unit) as i64;
+    rows[..cuts.start].iter().enumerate().for_each(|(at, entry)| _ = score_after(at, entry.row as usize));
+    let mut boundaries = 0;
+    for (pair, at) in rows[cuts.start..=cuts.end].windows(2).zip(cuts.start..) {
+        let (score, is_boundary) = (score_after(at, pair[0].row as usize), pair[0].rank != pair[1].rank);
+        boundaries += usize::from(is_boundary);
+        if score >= bar && is_boundary {
+            let (gain, left_weight) = (base + score as f64 * unit, (first + at) as f64);
+            contest.offer(Candidate { column, cut: Cut::After(at as u32), side, gain, left_weight });
+            bar = ((contest.bar - base) * per_unit) as i64;
+        }
+    }
+    contest.notes.cuts += boundaries;
+}
+
+/// Only tallies the rows, and gathers the cuts in batches whose logarithms are taken side by side.
+fn batched_entropy(sweep: &mut Sweep<'_>, rows: &[Entry], cuts: Range<usize>, contest: &mut Contest) {
     const BATCH: usize = 512;
     let (sample, whole, left) = (sweep.terms.sample, &*sweep.whole, &mut *sweep.left);
     let (Buffers { cuts: batch, terms, .. }, tiny) = (&mut *sweep.buffers, sweep.terms.formula.tiny);
@@ -264,6 +303,7 @@ fn weighted_entropy(sweep: &mut Sweep<'_>, rows: &[Entry], cuts: Range<usize>, c
                 note(at, pair, left)
             })
         };
+        contest.notes.cuts += batch.len();
         widened(
             #[inline(always)]
             || terms.iter_mut().for_each(|term| *term = xlogx(*term, tiny)),

@@ -60,7 +60,7 @@ pub fn scan_stretches<'a>(
 #[inline]
 pub fn scan_rows(sweep: &mut Sweep<'_>, rows: &[Entry], after: Size, contest: &mut Contest) {
     let terms = sweep.terms;
-    if let Some(kernel) = Kernel::choose(sweep) {
+    if let Some(kernel) = Kernel::choose(sweep, rows) {
         let cuts = allowed_cuts(terms.sample, rows, (Size::of(sweep.left), after), sweep.least);
         return kernel.scan(sweep, rows, cuts, contest);
     }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Binned;
 use crate::data::{BUNDLE, Bins, Bundle, RowSpan, Rows};
 use crate::impurity::{COUNT, Formula, SUMS, Sample, Size, WEIGHT, add, specialised};
-use crate::vector::widened;
+use crate::vector::{fetch_ahead, widened};
 use crate::{Result, Run};
 
 /// Tallies are trusted while the node's mass is at least this share of the largest sums that went into them,
@@ -143,12 +143,18 @@ struct Job<'a> {
 
 impl Job<'_> {
     #[inline(always)]
-    fn bins<const LANES: usize>(&self, id: u32) -> [usize; LANES] {
-        let (codes, mut bins) = (self.codes[id as usize], [0; LANES]);
-        for lane in 0..LANES {
-            bins[lane] = self.firsts[lane] + usize::from(codes[lane]);
-        }
-        bins
+    fn bins<const LANES: usize>(&self) -> impl Iterator<Item = [usize; LANES]> {
+        let firsts = self.firsts;
+        fetch_ahead(self.codes, self.ids).map(
+            #[inline(always)]
+            move |codes| {
+                let mut bins = [0; LANES];
+                for lane in 0..LANES {
+                    bins[lane] = firsts[lane] + usize::from(codes[lane]);
+                }
+                bins
+            },
+        )
     }
 
     #[inline(always)]
@@ -164,9 +170,9 @@ impl Job<'_> {
                 |row| sample.two_class_tally(row),
             );
         } else if is_single_class {
-            for (row, &id) in self.ids.iter().enumerate() {
+            for (row, bins) in self.bins::<LANES>().enumerate() {
                 let (size, slot) = (sample.size(row), SUMS + sample.labels[row] as usize);
-                for bin in self.bins::<LANES>(id) {
+                for bin in bins {
                     let tally = &mut tallies[bin * shape.width..];
                     add(&mut tally[..SUMS], &[size.count, size.weight]);
                     tally[slot] += size.weight;
@@ -179,12 +185,10 @@ impl Job<'_> {
             });
         } else {
             let mut own = vec![0.0; shape.width];
-            for (row, &id) in self.ids.iter().enumerate() {
+            for (row, bins) in self.bins::<LANES>().enumerate() {
                 own.fill(0.0);
                 sample.add_row(shape, row, &mut own);
-                self.bins::<LANES>(id)
-                    .into_iter()
-                    .for_each(|bin| add(&mut tallies[bin * shape.width..], &own));
+                bins.into_iter().for_each(|bin| add(&mut tallies[bin * shape.width..], &own));
             }
         }
     }
@@ -195,9 +199,9 @@ impl Job<'_> {
         let width = self.sample.formula.shape.width;
         let bins = tallies.len() / width;
         let mut counts = vec![0u32; bins * (width - SUMS)];
-        for (&id, &label) in self.ids.iter().zip(&self.sample.labels) {
+        for (own, &label) in self.bins::<LANES>().zip(&self.sample.labels) {
             let counts = &mut counts[label as usize * bins..];
-            for bin in self.bins::<LANES>(id) {
+            for bin in own {
                 counts[bin] += 1;
             }
         }
@@ -214,9 +218,9 @@ impl Job<'_> {
     #[inline(always)]
     fn add_four<const LANES: usize>(&self, tallies: &mut [f64], tally_of: impl Fn(usize) -> [f64; 4]) {
         let tallies = tallies.as_chunks_mut::<4>().0;
-        for (row, &id) in self.ids.iter().enumerate() {
+        for (row, bins) in self.bins::<LANES>().enumerate() {
             let own = tally_of(row);
-            for bin in self.bins::<LANES>(id) {
+            for bin in bins {
                 let [count, weight, first, second] = tallies[bin];
                 tallies[bin] = [count + own[0], weight + own[1], first + own[2], second + own[3]];
             }

@@ -20,6 +20,7 @@ pub use refine::Picked;
 use crate::data::{BUNDLE, Bins, RowSpan, Rows, Table, deal_in_two};
 use crate::impurity::Answers;
 use crate::tree::{Rule, Split};
+use crate::vector::fetch_ahead;
 
 /// Training rows with their bins.
 #[derive(Clone, Copy)]
@@ -64,10 +65,12 @@ impl BinPlaces {
         let seat = &data.bins.seats[self.column];
         let (codes, lane) = (&data.bins.bundles[seat.bundle].codes[..], seat.lane % BUNDLE);
         let (table, value) = (&self.places[..256], |id: u32| data.table.value(id as usize, self.column));
-        let place = |id: u32| match table[usize::from(codes[id as usize][lane])] {
-            ASK => ask(&|| place_of(value(id))),
-            place => place,
-        };
+        let places = fetch_ahead(codes, rows.ids).zip(rows.ids).map(|(codes, &id)| {
+            match table[usize::from(codes[lane])] {
+                ASK => (id, ask(&|| place_of(value(id)))),
+                place => (id, place),
+            }
+        });
         if codes.is_empty() {
             let gap = data.bins.binnings[self.column].known() as f64;
             let places: Vec<u32> =
@@ -79,9 +82,9 @@ impl BinPlaces {
         {
             (left.ids, right.ids) =
                 (Vec::with_capacity(rows.ids.len() + 1), Vec::with_capacity(rows.ids.len() + 1));
-            deal_in_two(rows.ids.iter().map(|&id| (id, place(id) == 1)), [&mut left.ids, &mut right.ids]);
+            deal_in_two(places.map(|(id, place)| (id, place == 1)), [&mut left.ids, &mut right.ids]);
         } else {
-            rows.deal(&rows.ids.iter().map(|&id| place(id)).collect::<Vec<u32>>(), heaps);
+            rows.deal(&places.map(|(_, place)| place).collect::<Vec<u32>>(), heaps);
         }
     }
 }

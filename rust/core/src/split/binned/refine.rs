@@ -9,6 +9,7 @@ use crate::impurity::{COUNT, Formula, Sample};
 use crate::split::scan::{Stretch, scan_stretches};
 use crate::split::sweep::{Gaps, Sweep};
 use crate::split::{Contest, Scratch, Terms};
+use crate::vector::fetch_ahead;
 use crate::{Result, Run};
 
 /// The rows in some bins of one column: their values, targets and weights.
@@ -61,9 +62,9 @@ fn positions_in(bins: &Bins, column: usize, wanted: &[bool], ids: &[u32]) -> Vec
     let mut is_wanted = [false; 256];
     is_wanted[..wanted.len()].copy_from_slice(wanted);
     let mut positions = Vec::with_capacity(ids.len() + 1);
-    let is_picked = |id: u32| is_wanted[usize::from(codes[id as usize][lane])];
+    let are_picked = fetch_ahead(codes, ids).map(|codes| is_wanted[usize::from(codes[lane])]);
     deal_to_one(
-        ids.iter().enumerate().map(|(position, &id)| (position as u32, is_picked(id))),
+        are_picked.enumerate().map(|(position, is_picked)| (position as u32, is_picked)),
         &mut positions,
     );
     positions
