@@ -122,7 +122,7 @@ class DuckDB(Dialect):
     max_columns = 100_000
     # It allows 1,000 levels in an expression or a chain of steps, and one CASE of a sum takes up to 20.
     max_nesting = 32
-    max_stages = 200
+    max_stages = 100
 
     def number(self, value: float) -> str:
         if math.isinf(value):
@@ -140,9 +140,9 @@ class Postgres(Dialect):
 
     title = "PostgreSQL"
     max_columns = 1664
-    # Its default stack of 2 MB is what limits these.
+    # These fit its default stack of 2 MB. Planning takes time in the square of the steps.
     max_nesting = 32
-    max_stages = 200
+    max_stages = 100
     fence = "\nOFFSET 0"
     holds_nanoseconds = False
     _LONGEST_COMPILED = 20_000
