@@ -125,7 +125,7 @@ impl<'a> Sweep<'a> {
     /// The column must have a known value.
     #[inline(always)]
     pub fn each_pass(&mut self, contest: &mut Contest, mut cuts: impl FnMut(&mut Self, &mut Contest)) {
-        contest.notes.gap_weight = self.gaps[WEIGHT];
+        (contest.notes.cuts, contest.notes.gap_weight) = (0, self.gaps[WEIGHT]);
         let learns = matches!(self.side, GapSide::Left | GapSide::Right);
         for side in [if learns { GapSide::Right } else { self.side }, GapSide::Left] {
             self.side = side;
