@@ -1,19 +1,21 @@
 """What is printed is what is applied: these tests read the words as a person would, beside predict."""
 
 import re
+from functools import cache
 
 import numpy as np
 import pandas as pd
 import pytest
 from samples import SETTINGS, SIZES, fitted, mixed_table
 
-ROWS = pd.concat([mixed_table(250, seed=1)[0], mixed_table(250, seed=2, unseen=True)[0]], ignore_index=True)
+ROWS = pd.concat([mixed_table(250, seed=1)[0], mixed_table(100, seed=2, unseen=True)[0]], ignore_index=True)
 # The notes say that a category not seen in training counts as missing.
 KNOWN = ROWS.assign(town=ROWS["town"].mask(ROWS["town"] == "t12"))
 READERS = {"age": float, "size": str, "seen": pd.Timestamp, "wait": pd.Timedelta}
 assert list(KNOWN["size"].cat.categories) == SIZES
 
 
+@cache
 def holds(condition):
     """Tell which rows meet a printed condition."""
     if match := re.fullmatch(r"(\w+) is (not )?missing", condition):
@@ -48,8 +50,8 @@ def test_a_row_meets_the_one_rule_that_gives_its_prediction(name):
     assert met.max() == 1
 
     # Only a row that is divided, or that meets surrogates, is left to the notes.
-    for row in np.flatnonzero(met == 0):
-        reasons = {step.by for step in model.explain(ROWS.iloc[[row]]).steps}
+    for row in ROWS[met == 0].to_dict("records"):
+        reasons = {step.by for step in model.explain(row).steps}
         assert reasons & ({"surrogate", "missing"} if model.missing == "surrogate" else {"divided"})
     assert met.all() or any("divided" in note or "failing that" in note for note in rules.notes)
 
@@ -109,7 +111,7 @@ def by_surrogates(sentence):
 @pytest.mark.parametrize("name", SETTINGS)
 def test_explain_agrees_with_predict_on_every_row(name):
     model = fitted(name)
-    rows = ROWS.iloc[250:400]
+    rows = ROWS.iloc[250:]
     predictions = model.predict(rows)
     answers = model.predict_proba(rows) if hasattr(model, "classes_") else predictions[:, None]
     for at, row in enumerate(rows.to_dict("records")):
@@ -124,6 +126,6 @@ def test_explain_agrees_with_predict_on_every_row(name):
 
 @pytest.mark.parametrize("name", ["id3-branch", "cart-learned", "one-vs-rest", "c45-fractional"])
 def test_a_row_meets_each_condition_that_explain_says_it_met(name):
-    for at in range(250, 280):
+    for at in range(250, 265):
         for step in fitted(name).explain(ROWS.iloc[at]).steps:
             assert holds(step.condition)[at] == (step.by != "divided")

@@ -132,6 +132,12 @@ def test_several_outputs_are_written_side_by_side(estimator):
     assert model.rules().to_dict()["prediction_1"] == [5, 7]
 
 
+def test_several_outputs_claim_no_observed_rates_under_class_weights():
+    text = on([1, 2, 3, 4], [[0, 5], [0, 5], [0, 7], [1, 7]], class_weight="balanced").export_text()
+    assert "class-weighted" in text
+    assert "observed" not in text.lower()
+
+
 def test_only_the_likeliest_of_many_classes_are_named():
     text = on([1] * 14, [*range(12), 7, 7]).export_text()
     assert text == "all rows -> 7  [14 rows; 0: 7.1%, 1: 7.1%, 2: 7.1%, 7: 21.4%, 8 more]\n"

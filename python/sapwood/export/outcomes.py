@@ -81,6 +81,9 @@ class Outcomes:
         return list(zip(*outputs, strict=True))
 
     def _votes(self, probabilities: NDArray[np.float64], observed: NDArray[np.float64]) -> list[Vote]:
+        # Neighbouring nodes hold few of many classes, and only those are searched.
+        present = np.flatnonzero(probabilities.any(axis=0))
+        probabilities, observed = probabilities[:, present], observed[:, present]
         rows = np.arange(len(probabilities))
         near_best = probabilities >= probabilities.max(axis=1, keepdims=True) - self._tree.class_tolerance
         picks = [near_best.argmax(axis=1)]
@@ -90,7 +93,7 @@ class Outcomes:
             picks.append(unpicked.argmax(axis=1))
         unpicked[rows, picks[-1]] = -1
         picked = np.stack(picks, axis=1)
-        columns = (picked, probabilities[rows[:, None], picked], observed[rows[:, None], picked])
+        columns = (present[picked], probabilities[rows[:, None], picked], observed[rows[:, None], picked])
         votes = []
         for others, *fields in zip(
             (unpicked > 0).sum(axis=1).tolist(), *(c.tolist() for c in columns), strict=True

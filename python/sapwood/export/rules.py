@@ -52,7 +52,9 @@ class Rule:
     _conclusion: str = field(repr=False)
 
     def __str__(self) -> str:
-        return f"{'if ' if self.conditions else ''}{self._premise} then {self._conclusion}"
+        return (
+            f"if {self._premise} then {self._conclusion}" if self.conditions else f"always {self._conclusion}"
+        )
 
 
 class Rules(Sequence[Rule]):

@@ -20,60 +20,57 @@ _TABLE = '<table border="0" cellborder="0" cellspacing="0" cellpadding="{}">{}</
 def to_dot(tree: Tree, *, max_depth: int | None = None) -> str:
     """Write a graph whose nodes have the numbers of the tree's nodes."""
     deck = Deck(tree, down_to(tree, max_depth))
-    footer = [_key(key) for key in deck.keys] + [_small([note]) for note in deck.notes]
+    footer = [" ", *map(_key, deck.keys), *(_small([note]) for note in deck.notes)]
+    font = f'fontname="Helvetica", fontsize=10, fontcolor="{colours.INK}"'
     lines = [
         "digraph tree {",
-        f'  graph [ordering=out, ranksep=0.35, nodesep=0.25, pad=0.2, fontname="Helvetica", fontsize=10, '
-        f"label=<{_column([' ', *footer])}>];",
-        f'  node [shape=box, style="rounded,filled", margin="0.12,0.07", fontname="Helvetica", fontsize=11, '
-        f'fontcolor="{colours.INK}"];',
-        f'  edge [arrowhead=none, tailport=s, headport=n, fontname="Helvetica", fontsize=10, fontcolor="{colours.INK}"];',
+        f"  graph [ordering=out, ranksep=0.55, nodesep=0.2, pad=0.2, {font}, label=<{_column(footer)}>];",
+        f"  node [shape=plain, {font}];",
+        "  edge [arrowhead=none, headport=n];",
     ]
     for card in deck.cards:
         node = card.entry.node
-        lines.append(f"  {node.id} [{_node(card)}];")
+        lines.append(f"  {node.id} [label=<{_node(card)}>];")
         if node.parent is not None:
-            label = [_text(card.edge), *([_small(["or missing"])] if card.takes_gaps else [])]
             width = max(1, _THICKEST_EDGE * node.weight / deck.total_weight)
-            look = f'color="{colours.of_edge(card.colour)}", penwidth={width:.1f}'
-            padded = _TABLE.format(
-                0, "".join(f'<tr><td width="{width + 4:.0f}"></td><td>{cell}</td></tr>' for cell in label)
-            )
-            lines.append(f"  {node.parent} -> {node.id} [label=<{padded}>, {look}];")
+            colour = colours.of_edge(card.colour)
+            lines.append(f'  {node.parent} -> {node.id} [color="{colour}", penwidth={width:.1f}];')
     return "\n".join([*lines, "}", ""])
 
 
 def _node(card: Card) -> str:
-    label = _column([f"<b>{_text(card.title)}</b>", *map(_bar, card.bars), _small(card.figures)])
-    if not card.is_tip:
-        return f'label=<{label}>, color="{colours.OUTLINE}", fillcolor="white"'
-    border = ", peripheries=2" if card.is_folded else ""
-    return f'label=<{label}>, color="{card.colour}", fillcolor="{colours.tint(card.colour, 0.13)}"{border}'
+    """Set an edge's words above its card: Graphviz would put an edge's own label beside the wrong edge."""
+    words = [_text(card.edge)] if card.edge else []
+    if card.takes_gaps:
+        words.append(_small(["or missing"]))
+    outline, fill = (
+        (card.colour, colours.tint(card.colour, 0.13)) if card.is_tip else (colours.OUTLINE, "white")
+    )
+    inside = _column([f"<b>{_text(card.title)}</b>", *map(_bar, card.bars), _small(card.figures)])
+    frame = f'<table style="rounded" color="{outline}" bgcolor="{fill}" cellborder="0" cellpadding="3">'
+    return _column([*words, f"{frame}<tr><td>{inside}</td></tr></table>"])
 
 
 def _bar(bar: Bar) -> str:
     pieces = [(round(share * _BAR_LENGTH), colour) for share, colour in bar]
     pieces.append((_BAR_LENGTH - sum(width for width, _ in pieces), colours.TRACK))
     cells = "".join(_swatch(colour, width, 6) for width, colour in pieces if width > 0)
-    return _row(cells)
+    # Without a fixed size the table would be stretched to the card, and its pieces drawn apart.
+    size = f'fixedsize="true" width="{sum(max(width, 0) for width, _ in pieces)}" height="6"'
+    return f'<table border="0" cellspacing="0" cellpadding="0" {size}><tr>{cells}</tr></table>'
 
 
 def _key(key: Key) -> str:
     cells = [f"<td>{key.heading} </td>"] if key.heading else []
     cells += [f"{_swatch(colour, 10, 10)}<td> {_text([name])}   </td>" for name, colour in key.classes]
     if key.ends is not None:
-        scale = "".join(_swatch(colours.on_scale(step / 19), 5, 10) for step in range(20))
+        scale = "".join(_swatch(colours.on_scale(step / 8), 10, 10) for step in range(9))
         cells.append(f"<td>{key.ends[0]} </td>{scale}<td> {key.ends[1]}</td>")
-    return _row("".join(cells))
+    return _TABLE.format(0, f"<tr>{''.join(cells)}</tr>")
 
 
 def _swatch(colour: str, width: int, height: int) -> str:
     return f'<td bgcolor="{colour}" width="{width}" height="{height}" fixedsize="true"></td>'
-
-
-def _row(cells: str) -> str:
-    # A table fills the cell that holds it, so empty cells at both ends take up what it does not need.
-    return _TABLE.format(0, f"<tr><td></td>{cells}<td></td></tr>")
 
 
 def _column(cells: list[str]) -> str:
