@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sapwood import _core
 from sapwood.estimators.threads import thread_count
 from sapwood.table import IdColumnError, Schema, learn, read_classes, read_values, read_weights
-from sapwood.table.cells import Cells, Coded, Ticks, as_coded, find_gaps
+from sapwood.table.cells import Cells, Ticks, as_coded, find_gaps
 from sapwood.table.outputs import read_output, split_outputs
 from sapwood.table.values import as_category
 
@@ -345,7 +345,7 @@ def _column(x: Any, categorical: bool) -> _core.Table:
     if isinstance(cells, Ticks) and not categorical:
         ranks = np.where(find_gaps(cells), np.nan, np.unique(cells.counts, return_inverse=True)[1])
         return _core.Table(len(ranks), [ranks])
-    if not (categorical or isinstance(cells, Coded)):
+    if isinstance(cells, np.ndarray) and not categorical:
         return _core.Table(len(cells), [cells])
     coded = as_coded(cells)
     places = {value: at for at, value in enumerate(coded.values) if value is not None}

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from hypothesis import given, note, settings
 from hypothesis import strategies as st
-from random_tables import limits, recipes
+from random_tables import COLUMNS, VALUES, WEIGHTS, Recipe, limits, recipes
 from sklearn.base import clone, is_regressor
 
 from sapwood import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
@@ -79,6 +79,27 @@ def test_tables_of_hundreds_of_rows(name, data):
     model = clone(MODELS[name]).set_params(max_depth=4)
     model.set_params(**data.draw(limits(model)))
     assert_same_tree(model, data.draw(recipes(is_regressor(model), rows=(150, 400))))
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_tables_too_large_for_the_reference_get_the_sorted_searchs_tree(name):
+    for seed in range(EFFORT):
+        rng = np.random.default_rng([seed, list(MODELS).index(name)])
+        model = clone(MODELS[name]).set_params(max_depth=6, min_samples_leaf=int(rng.choice([1, 2, 40])))
+        columns = [(str(kind), rng.choice([0, 0, 0.2])) for kind in rng.choice(list(COLUMNS), 4)]
+        target = str(rng.choice(list(VALUES))) if is_regressor(model) else rng.choice([2, 2, 3, 12])
+        weighing = str(rng.choice(["none", "none", *WEIGHTS]))
+        X, y, weights = Recipe(seed, rng.integers(4_000, 20_000), columns, target, weighing).make()
+        ranks = np.argsort(np.argsort(y + rng.normal(scale=2 * y.std(), size=len(y)))) / len(y)
+        for dtype, span in [("uint8", 255), ("int16", -3000), ("int64", 40)]:
+            X[dtype] = (span * ((ranks + rng.random(len(y)) / 2) % 1)).astype(dtype)
+
+        trees = {}
+        for path in ["sorted", "binned", "auto"]:
+            model._search_path = path
+            nodes = model.fit(X, y, weights).tree_.nodes
+            trees[path] = [(node.test, node.gap, node.children) for node in nodes]
+        assert trees["auto"] == trees["binned"] == trees["sorted"], (seed, columns, target, weighing)
 
 
 def test_without_vector_instructions():

@@ -140,12 +140,12 @@ def cells_of(column: Any) -> Cells:
 
 def _array(data: Any) -> NDArray[Any]:
     """An array in which a mask stays a mask, and the values of a list keep their own types."""
-    if np.ma.isMaskedArray(data):
-        return np.asanyarray(data)
+    if isinstance(data, np.ma.MaskedArray):
+        return data
     return np.asarray(data) if hasattr(data, "__array__") else np.array(data, dtype=object)
 
 
-def _of_series(series: nw.Series[Any], name: str | None) -> Cells:
+def _of_series(series: Any, name: str | None) -> Cells:
     pairs = zip(series.to_list(), series.is_null().to_list(), strict=True)
     values = [None if is_null else _plain(value) for value, is_null in pairs]
     order = series.cat.get_categories().to_list() if nw.is_ordered_categorical(series) else None
