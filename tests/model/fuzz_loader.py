@@ -1,6 +1,6 @@
 """Loads damaged copies of saved models: `python tests/model/fuzz_loader.py SECONDS [SEED]`.
 
-A file must be refused with ValueError, or give a model that predicts, exports and saves.
+A file must be refused with ValueError, or give a model that predicts, exports and pickles.
 """
 
 import faulthandler

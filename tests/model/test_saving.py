@@ -263,6 +263,17 @@ def test_an_edited_file_is_refused_with_the_cause(place, value, cause, path):
         sapwood.load(path)
 
 
+@pytest.mark.parametrize("threshold", ["inf", -1e300])
+@pytest.mark.parametrize("x", [np.arange(4).astype("M8[D]"), pd.Categorical(list("abcd"), ordered=True)])
+def test_a_threshold_that_no_date_or_category_can_stand_for_is_refused(x, threshold, path):
+    CARTClassifier().fit(pd.DataFrame({"x0": x}), Y4).save(path)
+    document = json.loads(path.read_text())
+    document["nodes"][0]["split"] |= {"test": {"at_most": threshold}, "between": None}
+    path.write_text(json.dumps(document))
+    with pytest.raises(ValueError, match="'x0' lies beyond any"):
+        sapwood.load(path)
+
+
 def test_a_huge_width_of_text_allocates_nothing(path):
     CARTClassifier().fit(X4, np.array(list("aabb"))).save(path)
     path.write_text(path.read_text().replace('"U1"', '"U500000000"'))

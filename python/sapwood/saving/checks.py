@@ -11,8 +11,11 @@ from sapwood import _core
 from sapwood.estimators.base import TreeEstimator
 from sapwood.estimators.parameters import check_parameters
 from sapwood.pruning.methods import resolve
+from sapwood.table.clock import NANOSECONDS
 from sapwood.tree import Tree
 
+# Over a hundred billion years, and still a count of seconds that fits 64 bits.
+_FARTHEST_NANOSECONDS = 2.0**62 * 1e9
 _TABLE_KINDS = {
     "alpha": "f",
     "leaves": "i",
@@ -40,6 +43,26 @@ def columns(tree: Tree) -> None:
     schema = tree.schema
     if (schema.category_counts or [None] * schema.width) != tree.core.category_counts:
         raise ValueError("its schema and its tree disagree on the columns or their categories")
+
+
+def thresholds(tree: Tree) -> None:
+    """A threshold on times or ordered categories is such a value, and so can be written as one."""
+    if tree.schema.all_numbers:
+        return
+    arrays = tree.arrays
+    farthest = np.zeros(tree.n_features)
+    # A leaf's column is -1, but its threshold is NaN, which fmax passes over.
+    np.fmax.at(farthest, arrays["column"], np.abs(arrays["threshold"]))
+    for node in np.flatnonzero(arrays["surrogates"]).tolist():
+        for at, threshold, *_ in tree.core.surrogates(node):
+            farthest[at] = max(farthest[at], abs(threshold or 0.0))
+    for column, distance in zip(tree.schema.columns, farthest.tolist(), strict=True):
+        if column.unit is not None:
+            fits = (distance + abs(column.origin)) * NANOSECONDS[column.unit] <= _FARTHEST_NANOSECONDS
+        else:
+            fits = column.kind != "ordinal" or distance <= len(column.categories)
+        if not fits:
+            raise ValueError(f"a threshold on column {column.name!r} lies beyond any {column.kind} value")
 
 
 def classes(tree: Tree) -> None:

@@ -102,6 +102,7 @@ def _assemble(core: _core.Tree, described: Any) -> TreeEstimator:
     checks.parameters(model)
     checks.task(model, core)
     checks.columns(tree)
+    checks.thresholds(tree)
     checks.classes(tree)
     checks.pruning_table(table)
     return model._adopt(tree, table)

@@ -76,7 +76,7 @@ def _store_label(value: Any) -> dict[str, Any]:
         stored = {"bytes": value.hex()}
     elif isinstance(value, Decimal):
         stored = {"decimal": str(value)}
-    elif isinstance(value, getattr(sys.modules.get("pandas"), "Interval", ())):
+    elif "pandas" in sys.modules and isinstance(value, sys.modules["pandas"].Interval):
         stored = {"interval": store([value.left, value.right, value.closed])}
     else:
         raise UnstorableError(f"an object of type {type(value).__name__}")
