@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from sapwood import CARTClassifier, CARTRegressor, ID3Classifier, _core
-from sapwood.table import IdColumnError, KindError, NumbersAsTextError, Schema, learn
+from sapwood.table import DatesAsTextError, IdColumnError, KindError, NumbersAsTextError, Schema, learn
 
 STEP = [0, 0, 1, 1]
 MIXED = {
@@ -290,6 +290,25 @@ def test_numbers_read_as_text_are_refused_unless_chosen(values, shown):
     assert (raised.value.column, raised.value.value) == ("x", shown)
     assert repr(shown) in str(raised.value)
     assert column_of(values, categorical_features=["x"]).kind == "category"
+
+
+@pytest.mark.parametrize(
+    "form", ["%Y-%m-%d", "%d/%m/%Y", "%d.%m.%y", "%d %b %Y", "%Y-%m-%dT%H:%M:%S+01:00", "%H:%M", "%I:%M %p"]
+)
+@pytest.mark.parametrize("others", [[], [None, "unknown"]])
+def test_dates_read_as_text_are_refused_unless_chosen(form, others):
+    values = [*pd.date_range("2024-01-01", periods=40, freq="1507min").strftime(form), *others] * 5
+    with pytest.raises(DatesAsTextError, match=r"'x'.*to_datetime.*categorical_features") as raised:
+        column_of(values)
+    assert raised.value.value == min(values[:40])
+    assert column_of(values, categorical_features=["x"]).kind == "category"
+    assert column_of(values[:20]).kind == "category"
+
+
+def test_a_misspelt_column_of_a_wide_table_is_shown_beside_the_one_lacking():
+    X = pd.DataFrame(np.eye(9), columns=list("abcdefghi"))
+    with pytest.raises(ValueError, match=r"lacks .*'i'\. It has 'I'"):
+        learn(X)[0].read(X.rename(columns={"i": "I"}))
 
 
 @pytest.mark.parametrize(

@@ -238,6 +238,12 @@ def test_the_target_picks_the_task(fit, target, options, kind):
     assert type(sapwood.load("model.json")).__name__ == kind
 
 
+def test_dates_stored_as_text_in_parquet_do_not_become_categories(run):
+    pd.read_csv("sales.csv").to_parquet("sales.parquet")
+    assert "'day' holds dates or times as text" in run("fit sales.parquet -t sold").failure
+    assert not run("fit sales.parquet -t sold --categorical day").failure
+
+
 def test_predict_gives_the_models_answers_from_csv_and_parquet(run):
     run("fit sales.csv -t sold --save model.json")
     table = pd.read_csv("sales.csv", converters={"day": dt.date.fromisoformat})

@@ -7,6 +7,8 @@ import shlex
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sapwood.table.mistakes import WRITTEN_DATE
+
 _PLAIN = r"^[+\x{2212}-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(?i:inf|infinity))$"
 _UNBREAKABLE = r"[\x{a0}\x{202f}]"
 _PADDED = r"^0\d+$"
@@ -16,11 +18,6 @@ _DECORATED = (
 # A few values such as "10 years" are bands, which make fair categories. Many are measurements.
 _WITH_UNIT = r"^-?\d[\d.,]*\pZ\S{1,6}$"
 _FEW_BANDS = 20
-_MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_DATE = (
-    rf"^(\d{{1,4}}(-\d\d?-|/\d\d?/)\d{{1,4}}|\d\d?\.\d\d?\.(\d\d|\d{{4}})|\d{{4}}\.\d\d?\.\d\d?"
-    rf"|\d\d?[ -]{_MONTH}[ ,-]+\d{{2,4}}|{_MONTH}\.? \d\d?,? \d{{4}})([ T,].*)?$"
-)
 
 
 def trimmed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -44,7 +41,7 @@ def settled(name: str, cells: pa.ChunkedArray, decimal: str) -> pa.ChunkedArray:
         return pc.cast(_respelled(cells, decimal), pa.float64())
     otherwise = f"--categorical {shlex.quote(name)} or --ignore {shlex.quote(name)}"
     numbers = f"{_PLAIN}|{_DECORATED}" + (f"|{_WITH_UNIT}" if len(values) > _FEW_BANDS else "")
-    for what, pattern in (("dates", _DATE), ("numbers", numbers)):
+    for what, pattern in (("dates", WRITTEN_DATE), ("numbers", numbers)):
         alike = _matching(values, pattern)
         strays = _matching(values, pattern, invert=True)
         if len(strays) > min(len(alike), max(3, len(values) // 10)):

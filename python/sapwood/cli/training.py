@@ -14,7 +14,7 @@ import sapwood
 from sapwood.cli import text_columns
 from sapwood.cli.options import CsvFormat, Recipe
 from sapwood.cli.reading import is_parquet, read_table
-from sapwood.table import IdColumnError, NumbersAsTextError
+from sapwood.table import DatesAsTextError, IdColumnError, NumbersAsTextError
 
 _MOST_NUMERIC_CLASSES = 10
 _CLASSIFIERS = {"cart": "CARTClassifier", "c45": "C45Classifier", "id3": "ID3Classifier"}
@@ -79,10 +79,11 @@ class Training:
                     raise ValueError(
                         f"No column is left to learn from: {error.column!r} looks like an id."
                     ) from error
-            except NumbersAsTextError as error:
+            except (DatesAsTextError, NumbersAsTextError) as error:
+                meant = "dates or times" if isinstance(error, DatesAsTextError) else "numbers"
                 raise ValueError(
-                    f"Column {error.column!r} holds numbers as text, such as {error.value!r}. Store it as "
-                    "numbers, or name it with --categorical or --ignore."
+                    f"Column {error.column!r} holds {meant} as text, such as {error.value!r}. Store it as "
+                    f"{meant}, or name it with --categorical or --ignore."
                 ) from error
 
     def _estimator(self, verbose: bool) -> Any:

@@ -6,7 +6,7 @@ way.
 """
 
 from sapwood.table.column import Column
-from sapwood.table.errors import ColumnError, IdColumnError, KindError, NumbersAsTextError
+from sapwood.table.errors import ColumnError, DatesAsTextError, IdColumnError, KindError, NumbersAsTextError
 from sapwood.table.learning import learn
 from sapwood.table.schema import Schema
 from sapwood.table.target import match_classes, read_classes, read_values
@@ -15,6 +15,7 @@ from sapwood.table.weights import read_weights
 __all__ = [
     "Column",
     "ColumnError",
+    "DatesAsTextError",
     "IdColumnError",
     "KindError",
     "NumbersAsTextError",

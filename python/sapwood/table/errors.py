@@ -32,6 +32,10 @@ class NumbersAsTextError(ColumnError):
     """A text column holds what was meant to be numbers."""
 
 
+class DatesAsTextError(ColumnError):
+    """A text column holds what was meant to be dates or times of day."""
+
+
 class KindError(ColumnError):
     """A column holds another kind of value than it did in training."""
 

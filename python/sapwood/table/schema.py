@@ -102,11 +102,23 @@ class Schema:
         return self._read(open_table(X), used, owner)
 
     def read_row(self, row: Any) -> _core.Table:
-        """Read one row: a mapping, a pandas Series, a sequence, a vector or a table of one row."""
+        """Read one row for the core.
+
+        Parameters
+        ----------
+        row : object
+            A mapping, a pandas Series, a sequence, a vector or a table of one row.
+        """
         return self._read(open_row(row), None, "the model")
 
     def row_values(self, row: Any) -> list[Any]:
-        """One row's own value for each column, with None for a missing one."""
+        """One row's own value for each column, with None for a missing one.
+
+        Parameters
+        ----------
+        row : object
+            As for `read_row`.
+        """
         source = open_row(row)
         if is_sparse(source.matrix):
             source = open_table(source.matrix.toarray())
@@ -114,7 +126,13 @@ class Schema:
         return [value_at(source.cells(at, column.name, column.has_categories), 0) for at, column in places]
 
     def encode_row(self, row: Any) -> list[float]:
-        """One row as the floats that the core compares, with NaN for a gap or an unseen category."""
+        """One row as the floats that the core compares, with NaN for a gap or an unseen category.
+
+        Parameters
+        ----------
+        row : object
+            As for `read_row`.
+        """
         return [
             column.encode(value) for column, value in zip(self.columns, self.row_values(row), strict=True)
         ]
@@ -129,7 +147,13 @@ class Schema:
 
     @classmethod
     def from_dict(cls, stored: object) -> Schema:
-        """The schema that `to_dict` described. Anything else raises ValueError."""
+        """The schema that `to_dict` described. Anything else raises ValueError.
+
+        Parameters
+        ----------
+        stored : dict
+            What `to_dict` gave.
+        """
         types = {"named": bool, "labelled": bool, "columns": list}
         if not isinstance(stored, dict) or {key: type(value) for key, value in stored.items()} != types:
             raise ValueError("A schema must have the booleans 'named' and 'labelled' and the list 'columns'.")
@@ -183,6 +207,8 @@ class Schema:
                 return [places[name] for name in self.names]
             # Only a table whose labels are mere positions can stand for one with names, or the reverse.
             if _are_positions(names) == _are_positions(self.names) or len(absent) < self.width:
+                # A misspelt name is among those that the model does not know, so they come first.
+                names = sorted(names, key=set(self.names).__contains__)
                 raise ValueError(
                     f"X lacks {len(absent)} of the columns that {owner} was fitted on: {quote(absent)}. "
                     f"It has {quote(names)}. The feature names should match those of the training table."
