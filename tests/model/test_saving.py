@@ -209,11 +209,12 @@ def test_a_file_cut_short_anywhere_is_refused(path):
     [
         (pickle.dumps([1]), "not UTF-8 text"),
         (b"a,b\n1,2\n", "not JSON"),
+        (b'"a","b"\n1,2\n', "not JSON"),
         (b'{"learner": {}}', "not a Sapwood model"),
         (b'{"nodes": 7, "format": "sapwood", "version": 2}', "version 2, which is newer"),
         (b'{"a":' * 100_000, "cut short"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_another_kind_of_file_is_refused(content, cause, path):
     path.write_bytes(content)

@@ -1,6 +1,7 @@
 """What is particular to the SQL export: its result's shape, and each engine's limits and ways."""
 
 import datetime as dt
+import re
 
 import numpy as np
 import pyarrow as pa
@@ -120,6 +121,11 @@ def test_columns_that_differ_only_in_case_need_postgres(postgres):
     for dialect in "duckdb", "sqlite":
         with pytest.raises(ValueError, match="cannot tell the columns 'x' and 'X' apart"):
             model.to_sql("rows", dialect)
+
+
+def test_sqlite_gets_plain_numbers_as_people_write_them():
+    numbers = re.findall(r"(?:<=|THEN|ELSE) (\S*\d\.\d\S*)", small().to_sql("t", dialect="sqlite"))
+    assert set(numbers) == {"0.0", "1.0", "1.5"}
 
 
 def test_sqlite_is_told_what_a_duration_counts(sqlite):

@@ -79,7 +79,10 @@ def load(path: str | os.PathLike[str]) -> Any:
     """
     content = Path(path).read_bytes()
     try:
-        core, described = _core.Tree.from_json(content.decode("utf-8-sig"))
+        text = content.decode("utf-8-sig")
+        if text.lstrip()[:1] not in ("{", ""):
+            raise ValueError("it is not JSON that save() wrote")
+        core, described = _core.Tree.from_json(text)
         return _assemble(core, json.loads(described))
     except UnicodeDecodeError:
         cause = "it is not UTF-8 text, so it is not a model that save() wrote"

@@ -198,7 +198,8 @@ class SQLite(Dialect):
         if math.isinf(value):
             return "-9e999" if value < 0 else "9e999"
         text = repr(value)
-        if "e" not in text and abs(float(Decimal(text) - Decimal.from_float(value))) < 0.49 * math.ulp(value):
+        error = abs(float(Decimal(text) - Decimal.from_float(value)))
+        if "e" not in text and error / math.ulp(value) < 0.49:
             return text
         fraction, exponent = math.frexp(value)
         whole, rest = divmod(abs(exponent - 53), 62)
