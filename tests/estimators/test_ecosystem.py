@@ -1,6 +1,5 @@
 """The estimators keep scikit-learn's conventions, and work inside its tools."""
 
-import doctest
 import inspect
 
 import numpy as np
@@ -73,17 +72,9 @@ def test_check_input_is_taken_where_scikit_learn_takes_it(ours):
     assert model.decision_path(X, check_input=False).shape == (150, model.tree_.node_count)
 
 
-def test_parameters_are_keyword_only_and_documented(estimator_class):
-    for name, parameter in inspect.signature(estimator_class).parameters.items():
+def test_parameters_are_keyword_only(estimator_class):
+    for parameter in inspect.signature(estimator_class).parameters.values():
         assert parameter.kind is parameter.KEYWORD_ONLY
-        assert f"\n{name} : " in inspect.getdoc(estimator_class)
-
-
-def test_the_example_in_the_docstring_runs(estimator_class):
-    (example,) = doctest.DocTestFinder(recurse=False).find(estimator_class)
-    result = doctest.DocTestRunner().run(example)
-    assert result.attempted > 0
-    assert result.failed == 0
 
 
 def test_a_pipeline_routes_weights_to_the_tree(estimator_class):

@@ -60,6 +60,15 @@ class Rule:
 class Rules(Sequence[Rule]):
     """One rule per leaf, in the order of the tree. Print it, index it, or make a table of it.
 
+    Parameters
+    ----------
+    leaves, stops : list of Rule
+        The rules that end at leaves, and at inner nodes.
+    remarks : list of str
+        The `notes`.
+    reweighted : bool
+        Whether class weights make the observed rates differ from the predicted ones.
+
     Attributes
     ----------
     stops : tuple of Rule

@@ -72,7 +72,13 @@ class Column:
         return self.kind in ("category", "ordinal")
 
     def encode(self, value: object) -> float:
-        """The float that the core compares for a value: NaN if it is missing or an unseen category."""
+        """The float that the core compares for a value: NaN if it is missing or an unseen category.
+
+        Parameters
+        ----------
+        value : object
+            One cell, as the user's table would hold it.
+        """
         try:
             number = float(self.read(read_array(as_objects([value]), self.has_categories))[0])
         except UnreadableError as error:
@@ -83,6 +89,11 @@ class Column:
         """The greatest value whose encoding is at most `number`, or None for NaN.
 
         Times come as the standard library's types, or as NumPy's where those cannot hold them.
+
+        Parameters
+        ----------
+        number : float
+            A value as the core compares it, such as a threshold.
         """
         if math.isnan(number):
             return None
@@ -93,13 +104,25 @@ class Column:
         return clock.make_value(self.kind, self._nanoseconds(number), self.zone)
 
     def text(self, number: float) -> str:
-        """The value that `decode` gives, written exactly."""
+        """The value that `decode` gives, written exactly.
+
+        Parameters
+        ----------
+        number : float
+            As for `decode`.
+        """
         if self.unit is None or math.isnan(number):
             return str(self.decode(number))
         return clock.write_value(self.kind, self._nanoseconds(number), self.zone)
 
     def read(self, cells: Cells) -> NDArray[Any]:
-        """Encode a whole column for the core, which takes a negative code of a category as missing."""
+        """Encode a whole column for the core, which takes a negative code of a category as missing.
+
+        Parameters
+        ----------
+        cells : Cells
+            The column as a container's reader gave it.
+        """
         if self.has_categories:
             if self._families.isdisjoint(families_in(cells)):
                 return self._accept_only_gaps(cells)
@@ -113,7 +136,13 @@ class Column:
         return self._accept_only_gaps(cells)
 
     def read_plain(self, coded: Coded) -> NDArray[Any]:
-        """Encode categories that are already in plain form, and of the right kind."""
+        """Encode categories that are already in plain form, and of the right kind.
+
+        Parameters
+        ----------
+        coded : Coded
+            A code for each row, and the value of each code.
+        """
         count, find = len(self.categories), self._codes.get
         gap = math.nan if self.kind == "ordinal" else -1
         dtype = (

@@ -14,7 +14,14 @@ Route = int | Literal["divide", "stop"]
 class Threshold:
     """Branch 0 takes values up to and including `threshold`, and branch 1 those above it.
 
-    `between` holds the node's training values on either side of the threshold, if they are known.
+    Attributes
+    ----------
+    column : int
+        The column's position in the schema.
+    threshold : float
+        As the core compares it. The column's `decode` gives the date or ordered category that it stands for.
+    between : tuple of float or None
+        The node's training values on either side of the threshold, if they are known.
     """
 
     column: int
@@ -24,17 +31,30 @@ class Threshold:
 
 @dataclass(frozen=True, slots=True)
 class IsKnown:
-    """Branch 0 takes every known value, and branch 1 the missing ones."""
+    """Branch 0 takes every known value, and branch 1 the missing ones.
+
+    Attributes
+    ----------
+    column : int
+        The column's position in the schema.
+    """
 
     column: int
 
 
 @dataclass(frozen=True, slots=True)
 class Categories:
-    """`branches` maps the codes of categories to branches.
+    """Each category takes its own branch, or that of its group.
 
-    A training category that it does not list gets the node's own answer under ``"per_value"``, counts as
-    missing under ``"subset"``, and takes branch 1 under ``"one_vs_rest"``.
+    Attributes
+    ----------
+    column : int
+        The column's position in the schema.
+    grouping : {"per_value", "subset", "one_vs_rest"}
+        A training category that `branches` does not list gets the node's own answer under ``"per_value"``,
+        counts as missing under ``"subset"``, and takes branch 1 under ``"one_vs_rest"``.
+    branches : mapping of int to int
+        The branch of each category, by its position in the column's `categories`.
     """
 
     column: int
@@ -47,7 +67,17 @@ Test = Threshold | IsKnown | Categories
 
 @dataclass(frozen=True, slots=True)
 class Surrogate:
-    """A stand-in for a two-way test. If `reversed`, its branch 0 leads to the node's branch 1."""
+    """A stand-in for a two-way test.
+
+    Attributes
+    ----------
+    test : Threshold or Categories
+        What it asks of another column.
+    reversed : bool
+        Whether its branch 0 leads to the node's branch 1.
+    agreement : float
+        The share of the weight placed by the node's own test that it sends the same way.
+    """
 
     test: Threshold | Categories
     reversed: bool
