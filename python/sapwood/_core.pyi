@@ -213,3 +213,47 @@ def grow_holding_out(
     progress: Callable[[float], object] | None = None,
 ) -> tuple[Tree, NDArray[np.float64]]:
     """Grow a tree without some rows, given as a share and a seed, and give their `node_losses`."""
+
+# Growing level by level. Messages are bytes that only the same version of the extension can read.
+
+@final
+class Frontier:
+    """The top of a tree that grows in passes over the parts of a table."""
+
+    def __new__(
+        cls,
+        samples: Sequence[Table],
+        classes: int | None,
+        values: tuple[float, float],
+        weights: tuple[float, float],
+        settings: str,
+        capacity: str,
+    ) -> Self:
+        """`values` and `weights` are the ranges of the target and the positive weights. The rest is JSON."""
+    def recipe(self) -> bytes: ...
+    def progress(self) -> float: ...
+    def next_pass(self) -> tuple[bytes, list[bytes], bool, int] | None:
+        """The order for every part, the batches, whether the first is of tallies, and the least depth."""
+    def take_in(self, conclusion: bytes) -> None: ...
+    def finish(self) -> Tree: ...
+
+@final
+class Part:
+    """Some rows of the table, binned."""
+
+    def __new__(cls, examples: Examples, recipe: bytes) -> Self: ...
+    def answer(self, order: bytes) -> list[Report]:
+        """A report for each batch."""
+
+@final
+class Report:
+    """Some parts' replies to one batch. With no argument, that of a part with no rows."""
+
+    def __new__(cls, pickled: bytes | None = None) -> Self: ...
+    def __getnewargs__(self) -> tuple[bytes]: ...
+    def __sizeof__(self) -> int: ...
+    @staticmethod
+    def sum(reports: Sequence[Report]) -> Report: ...
+
+def conclude(batch: bytes, reports: Sequence[Report]) -> bytes:
+    """Bound, refine or grow, from the reports of all the parts."""

@@ -3,6 +3,7 @@
 mod cells;
 mod grow;
 mod input;
+mod level_wise;
 mod prune;
 mod tree;
 mod work;
@@ -20,6 +21,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     cells::register(module)?;
     input::register(module)?;
     grow::register(module)?;
+    level_wise::register(module)?;
     prune::register(module)?;
     tree::register(module)?;
     Ok(())

@@ -1,8 +1,8 @@
 //! Growing a tree.
 //!
 //! One step, [`step`], searches a node and routes its rows. A frontier decides which node is next:
-//! [`depth_first`] or [`best_first`]. [`id3`], [`c45`] and [`cart`] are policies, which only choose among
-//! parts that exist once.
+//! [`depth_first`], [`best_first`] or [`level_wise`]. [`id3`], [`c45`] and [`cart`] are policies, which only
+//! choose among parts that exist once.
 
 mod best_first;
 mod c45;
@@ -11,6 +11,7 @@ mod depth_first;
 mod draw;
 mod id3;
 mod impute;
+pub mod level_wise;
 mod path;
 mod plan;
 mod policy;

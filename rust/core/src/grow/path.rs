@@ -15,7 +15,7 @@ const SORTING: f64 = 8.0;
 const SAVED_PER_LEVEL: f64 = 1.2;
 
 /// The bins that [`SearchPath::Binned`] allows a column.
-const FEW_BINS: usize = 5;
+pub const FEW_BINS: usize = 5;
 
 #[derive(Debug, Default)]
 pub struct Paths {

@@ -3,13 +3,15 @@
 //! Tests are offered in order, so the winner beats everything before it. Only such records are kept, and only
 //! while they stay within the tolerance of the latest.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Judging, Terms};
 use crate::J48_TOLERANCE;
 use crate::impurity::{WEIGHT, xlogx};
 use crate::tree::CategoryMap;
 
 /// Where a test sends the node's rows whose value is missing.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum GapSide {
     /// There are none.
     Unmet,
@@ -20,7 +22,7 @@ pub enum GapSide {
 }
 
 /// Which test of a column is meant.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Cut {
     /// After this position of the sequence being scanned.
     After(u32),
@@ -34,7 +36,7 @@ pub enum Cut {
 }
 
 /// A test and its merit.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Candidate {
     pub column: u32,
     pub cut: Cut,
@@ -170,6 +172,11 @@ impl Contest {
     #[inline]
     pub fn is_decided(&self, highest: f64) -> bool {
         self.records.first().is_some_and(|leader| leader.gain >= highest - self.tolerance / 2.0)
+    }
+
+    /// The tests still in the running, in order.
+    pub fn into_records(self) -> Vec<Candidate> {
+        self.records
     }
 
     /// Whether any test has been entered.

@@ -1,9 +1,11 @@
 //! Assembles a tree from its nodes in preorder.
 
+use serde::{Deserialize, Serialize};
+
 use super::{ClassWeight, Header, Node, Split, Summary, Tree};
 
 /// A run of nodes in preorder. Runs made on different threads are joined with [`Builder::concat`].
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Builder {
     /// Until [`Builder::finish`], `end` holds the number of branches and `classes_end` a length.
     nodes: Vec<Node>,

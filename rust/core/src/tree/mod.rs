@@ -68,7 +68,7 @@ pub struct Header {
 }
 
 /// The training rows that reached a node.
-#[derive(Debug, Clone, Copy, PartialEq, Default)]
+#[derive(Debug, Clone, Copy, PartialEq, Default, Serialize, Deserialize)]
 pub struct Summary {
     /// How many, a divided row counting as its fraction.
     pub rows: f64,
@@ -79,7 +79,7 @@ pub struct Summary {
 }
 
 /// The weight of one class among some rows.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct ClassWeight {
     /// The class, numbered on through all the outputs.
     pub class: u32,
@@ -87,7 +87,7 @@ pub struct ClassWeight {
     pub weight: f64,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 struct Node {
     summary: Summary,
     /// One past the last node of the subtree.

@@ -1,7 +1,9 @@
 //! The test at an inner node, and where it sends a row.
 
+use serde::{Deserialize, Serialize};
+
 /// A question about one column.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Test {
     /// The column asked about.
     pub column: u32,
@@ -10,7 +12,7 @@ pub struct Test {
 }
 
 /// How a known value picks a branch.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Rule {
     /// Branch 0 up to and including the threshold, branch 1 above it.
     AtMost(f64),
@@ -21,7 +23,7 @@ pub enum Rule {
 }
 
 /// The branch of each category that the node met in training.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct CategoryMap {
     /// The form of the test, which says what becomes of the categories not listed.
     pub grouping: Grouping,
@@ -30,7 +32,7 @@ pub struct CategoryMap {
 }
 
 /// The forms of a test on categories.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Grouping {
     /// A branch per listed value. Another value gets the node's own answer, so no branch is empty.
@@ -42,7 +44,7 @@ pub enum Grouping {
 }
 
 /// Where a row goes from a node.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Route {
     /// Whole, down this branch.
     Branch(u32),
@@ -53,7 +55,7 @@ pub enum Route {
 }
 
 /// A stand-in for a two-way test whose column is missing.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Surrogate {
     /// A threshold or a subset test on another column.
     pub test: Test,
@@ -64,7 +66,7 @@ pub struct Surrogate {
 }
 
 /// Everything that makes a node an inner node.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Split {
     /// The question.
     pub test: Test,

@@ -15,11 +15,11 @@ const SLACK: f64 = 20.0;
 /// The columns that may hold the winner, in order.
 #[derive(Debug)]
 pub struct Shortlist {
-    pub(super) entries: Vec<(u32, Prospect)>,
+    pub entries: Vec<(u32, Prospect)>,
 }
 
 #[derive(Debug)]
-pub(super) enum Prospect {
+pub enum Prospect {
     /// A categorical column, which has been searched in full.
     Searched(Contest),
     /// Which bins of an ordered column must be looked into.

@@ -13,9 +13,9 @@ mod bound;
 mod histogram;
 mod refine;
 
-pub use bound::Shortlist;
+pub use bound::{Prospect, Shortlist};
 pub use histogram::Histogram;
-pub use refine::Picked;
+pub use refine::{Picked, refine_column};
 
 use crate::data::{BUNDLE, Bins, RowSpan, Rows, Table, deal_in_two};
 use crate::impurity::Answers;

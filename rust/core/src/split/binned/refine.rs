@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::bound::{Prospect, Shortlist};
 use super::{Binned, Histogram};
-use crate::data::{BUNDLE, Bins, Entry, Kind, RowSpan, Rows, Sorter, deal_to_one};
+use crate::data::{BUNDLE, Binning, Bins, Entry, Kind, RowSpan, Rows, Sorter, deal_to_one};
 use crate::impurity::{COUNT, Formula, Sample};
 use crate::split::scan::{Stretch, scan_stretches};
 use crate::split::sweep::{Gaps, Sweep};
@@ -88,9 +88,9 @@ impl Shortlist {
         let contests = terms.run.map(tasks, |(column, prospect, picked)| match prospect {
             Prospect::Searched(contest) => contest,
             Prospect::Bins(marks) => {
-                let nothing =
-                    || Picked { column, values: Vec::new(), sample: Sample::new(terms.formula.clone()) };
-                refine_column(terms, bins, histogram, &marks, picked.unwrap_or_else(nothing))
+                let (binning, tallies) =
+                    (&bins.binnings[column as usize], histogram.column(bins, column as usize));
+                refine_column(terms, (column, binning), tallies, &marks, picked)
             }
         })?;
         contests.into_iter().for_each(|later| contest.merge(later));
@@ -98,21 +98,22 @@ impl Shortlist {
     }
 }
 
-fn refine_column(
+/// The contest among the cuts in and between a column's marked bins. `picked` has the rows of the mixed ones.
+pub fn refine_column(
     terms: &Terms<'_>,
-    bins: &Bins,
-    histogram: &Histogram,
+    (column, binning): (u32, &Binning),
+    (tallies, gaps): (&[f64], &[f64]),
     marks: &[bool],
-    mut picked: Picked,
+    picked: Option<Picked>,
 ) -> Contest {
+    let nothing = || Picked { column, values: Vec::new(), sample: Sample::new(terms.formula.clone()) };
+    let mut picked = picked.unwrap_or_else(nothing);
     picked.sample.spell_out_two_classes();
     let terms = &Terms { sample: &picked.sample, ..*terms };
     let mut sorted = vec![Entry::default(); picked.values.len()];
     Sorter::default().sort(&picked.values, Kind::Ordered, &mut sorted);
     let value_of = |entry: &Entry| picked.values[entry.row as usize];
 
-    let binning = &bins.binnings[picked.column as usize];
-    let (tallies, gaps) = histogram.column(bins, picked.column as usize);
     let mut rest = &sorted[..];
     let occupied = tallies.chunks_exact(gaps.len()).enumerate().filter(|(_, tally)| tally[COUNT] > 0.0);
     let stretch = |(bin, tally): (usize, _)| match (marks[bin], binning.is_mixed(bin)) {
