@@ -50,7 +50,7 @@ def summary(results: Sequence[Result]) -> str:
         for result in results
         for name, why in result.failures.items()
     ]
-    table = _table(["work", "against", "target", "geometric mean", "worst case", "verdict"], rows)
+    table = markdown_table(["work", "against", "target", "geometric mean", "worst case", "verdict"], rows)
     return f"{table}\n\n" + "\n".join(failures) if failures else table
 
 
@@ -69,7 +69,7 @@ def markdown(results: Sequence[Result], chart: str) -> str:
     header = ["case", "ratio", "Sapwood", "fastest rival", "leaves", "error", "memory", "other rivals"]
     for name, suite in SUITES.items():
         if rows := [_row(result) for result in results if result.suite == name]:
-            parts += [f"### {suite.title}", _table(header, rows)]
+            parts += [f"### {suite.title}", markdown_table(header, rows)]
     return "\n\n".join(parts)
 
 
@@ -107,7 +107,8 @@ def _goal(target: Target) -> str:
     return ", ".join(f"{limit}{goal:g}{TIMES} {where}" for where, goal in goals.items() if goal)
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """A table in Markdown."""
     lines = [header, ["---"] * len(header), *rows]
     return "\n".join("| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |" for line in lines)
 

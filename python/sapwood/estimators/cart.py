@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import warnings
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
+import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
 from sapwood.estimators import monotonic
@@ -22,12 +23,19 @@ from sapwood.estimators.parameters import (
     whole,
 )
 from sapwood.estimators.regressor import TreeRegressor
+from sapwood.table.sources import is_dask
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from sklearn.utils import Tags
 
+    from sapwood import _core
     from sapwood.estimators import hints
+    from sapwood.estimators.base import Answer
     from sapwood.estimators.examples import Problem
+    from sapwood.pruning.fitting import PruningTable
+    from sapwood.tree import Tree
 
 _SYNONYMS = {"log_loss": "entropy", "friedman_mse": "squared_error"}
 
@@ -63,6 +71,46 @@ class CART(TreeEstimator):
         if self.monotonic_cst is not None:
             policy["monotonic"] = monotonic.directions(self.monotonic_cst, problem, self.missing)
         return policy
+
+    def _learn(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        X_val: Any,
+        y_val: Any,
+        progress: Callable[[float], object] | None,
+    ) -> tuple[Tree, PruningTable | None]:
+        if not is_dask(X):
+            return TreeEstimator._learn(self, X, y, sample_weight, X_val, y_val, progress)
+        from sapwood.distributed.fitting import learn
+
+        return learn(self, (X, y, sample_weight), None if X_val is None else (X_val, y_val, None), progress)
+
+    def _route(self, X: Any, answer: Callable[[Tree, _core.Table, int], Answer]) -> Answer:
+        if type(X) is np.ndarray or not is_dask(X):
+            return TreeEstimator._route(self, X, answer)
+        from sapwood.distributed.predicting import route_lazily
+
+        return cast("Answer", route_lazily(self._fitted(), X, answer, type(self).__name__))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return a classifier's accuracy, or a regressor's coefficient of determination, R².
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As in `fit`. A Dask table is scored partition by partition.
+
+        Returns
+        -------
+        float
+        """
+        if not is_dask(X):
+            return float(super().score(X, y, sample_weight))
+        from sapwood.distributed.scoring import score
+
+        return score(self._fitted(), (X, y, sample_weight))
 
 
 @with_shared_docs

@@ -22,7 +22,7 @@ from sapwood.table.values import TEMPORAL_FAMILIES, in_order
 from sapwood.table.weights import read_weights
 
 # Every whole number up to this is a float.
-_EXACT = 2**53
+EXACT = 2**53
 
 
 def learn(X: Any, categorical_features: Any = None, sample_weight: Any = None) -> tuple[Schema, _core.Table]:
@@ -47,7 +47,7 @@ def learn(X: Any, categorical_features: Any = None, sample_weight: Any = None) -
         if rows and 0 < width <= _core.MAX_COLUMNS:
             return plain_schema(width), _core.Table(rows, (X,))
     source = open_table(X)
-    chosen = _choose(categorical_features, source)
+    chosen = choose_categorical(categorical_features, source)
     counted = _counted_rows(sample_weight, source.rows)
     if is_sparse(source.matrix):
         return _learn_sparse(SparseColumns(source.matrix), source.width, chosen, counted)
@@ -58,13 +58,18 @@ def learn(X: Any, categorical_features: Any = None, sample_weight: Any = None) -
     names = name_columns(source.labels or range(source.width))
     refuse_repeats(names)
     learned = [
-        _learn_column(name, source.cells(at, name, at in chosen), at in chosen, counted)
+        learn_column(name, source.cells(at, name, at in chosen), at in chosen, counted)
         for at, name in enumerate(names)
     ]
     columns, blocks = zip(*learned, strict=True)
-    named = source.labels is not None and all(isinstance(label, str) for label in source.labels)
-    schema = Schema(columns, named, source.labels is not None)
+    schema = labelled_schema(columns, source.labels)
     return schema, _core.Table(source.rows, blocks, schema.category_counts)
+
+
+def labelled_schema(columns: Iterable[Column], labels: Sequence[Any] | None) -> Schema:
+    """The schema of a table that has these labels, or none."""
+    named = labels is not None and all(isinstance(label, str) for label in labels)
+    return Schema(columns, named, labels is not None)
 
 
 def _has_blank_column(numbers: NDArray[np.float64]) -> bool:
@@ -76,7 +81,7 @@ def _counted_rows(sample_weight: Any, rows: int) -> NDArray[np.bool_] | None:
     return None if weights is None or weights.all() else weights > 0
 
 
-def _choose(features: Any, source: Source) -> set[int]:
+def choose_categorical(features: Any, source: Source) -> set[int]:
     """The positions that `categorical_features` means."""
     if features is None:
         return set()
@@ -121,16 +126,17 @@ def _learn_sparse(
         columns = list(plain_schema(width).columns)
         for at in chosen:
             marked = None if counted is None else matrix.mark(at, counted)
-            columns[at], recoded[at] = _learn_column(columns[at].name, matrix.cells(at), True, marked)
+            columns[at], recoded[at] = learn_column(columns[at].name, matrix.cells(at), True, marked)
         schema = Schema(columns)
     else:
         schema = plain_schema(width)
     return schema, matrix.table(recoded, schema.category_counts)
 
 
-def _learn_column(
+def learn_column(
     name: str, cells: Cells, is_chosen: bool, counted: NDArray[np.bool_] | None
 ) -> tuple[Column, NDArray[Any]]:
+    """Decide what one column is, and encode it. `counted` marks the rows that have weight."""
     if is_chosen or isinstance(cells, Coded):
         coded = as_coded(cells)
         column = _learn_categories(name, coded, is_chosen, counted)
@@ -171,12 +177,12 @@ def _learn_times(name: str, ticks: Ticks) -> tuple[Column, NDArray[Any]]:
 
     low, high = (in_units(known.min()), in_units(known.max())) if len(known) else (0, 0)
     origin = 0
-    if high - low > 2 * _EXACT:
+    if high - low > 2 * EXACT:
         origin = in_units(np.partition(known, len(known) // 2)[len(known) // 2])
-    elif max(-low, high) > _EXACT:
+    elif max(-low, high) > EXACT:
         origin = (low + high) // 2
     column = Column(name, cast(Kind, ticks.kind), (), unit, origin, ticks.zone, blank=not len(known))
-    if max(origin - low, high - origin) > _EXACT:
+    if max(origin - low, high - origin) > EXACT:
         _refuse_merged(column, Ticks(ticks.kind, np.sort(known), ticks.step, ticks.zone))
     return column, column.read(ticks)
 

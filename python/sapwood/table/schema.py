@@ -122,7 +122,7 @@ class Schema:
         source = open_row(row)
         if is_sparse(source.matrix):
             source = open_table(source.matrix.toarray())
-        places = zip(self._locate(source, "the model"), self.columns, strict=True)
+        places = zip(self.locate(source.labels, source.width, "the model"), self.columns, strict=True)
         return [value_at(source.cells(at, column.name, column.has_categories), 0) for at, column in places]
 
     def encode_row(self, row: Any) -> list[float]:
@@ -168,7 +168,7 @@ class Schema:
         return self.named, self.labelled, self.columns
 
     def _read(self, source: Source, used: Container[int] | None, owner: str) -> _core.Table:
-        places = self._locate(source, owner)
+        places = self.locate(source.labels, source.width, owner)
         if is_sparse(source.matrix):
             return self._read_sparse(SparseColumns(source.matrix))
         if self.all_numbers and (numbers := as_numbers(source.matrix)) is not None:
@@ -193,10 +193,10 @@ class Schema:
         }
         return matrix.table(recoded, self.category_counts)
 
-    def _locate(self, source: Source, owner: str) -> Sequence[int]:
-        """Where in a table each of the columns is."""
-        if self.labelled and source.labels is not None:
-            names = name_columns(source.labels)
+    def locate(self, labels: Sequence[Any] | None, width: int, owner: str) -> Sequence[int]:
+        """Where each of the columns is, in a table of this width that has these labels or none."""
+        if self.labelled and labels is not None:
+            names = name_columns(labels)
             if tuple(names) == self.names:
                 return range(self.width)
             places = {name: at for at, name in enumerate(names)}
@@ -213,9 +213,9 @@ class Schema:
                     f"X lacks {len(absent)} of the columns that {owner} was fitted on: {quote(absent)}. "
                     f"It has {quote(names)}. The feature names should match those of the training table."
                 )
-        if source.width != self.width:
+        if width != self.width:
             raise ValueError(
-                f"X has {source.width} features, but {owner} is expecting {self.width} features as input."
+                f"X has {width} features, but {owner} is expecting {self.width} features as input."
             )
         return range(self.width)
 

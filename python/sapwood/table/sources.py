@@ -56,6 +56,11 @@ def is_sparse(X: object) -> bool:
     return sparse is not None and bool(sparse.issparse(X))
 
 
+def is_dask(X: object) -> bool:
+    """Whether this is one of Dask's collections."""
+    return type(X).__module__.startswith("dask")
+
+
 def name_columns(labels: Iterable[Any]) -> list[str]:
     """Labels as names. A column labelled 3 is ``x3``, as is the fourth column of an array."""
     return [f"x{label}" if isinstance(label, int | np.integer) else str(label) for label in labels]
@@ -70,6 +75,11 @@ def refuse_repeats(names: Sequence[str]) -> None:
 
 def open_table(X: Any) -> Source:
     """Open a table of at least one row and column, within the limits."""
+    if is_dask(X):
+        raise TypeError(
+            "X is a lazy Dask table. Only CARTClassifier and CARTRegressor take one, in fit, score, apply "
+            "and the predict methods. If it fits in memory, collect it first with .compute()."
+        )
     source = open_frame(X) or _open_matrix(X)
     shape = (source.rows, source.width)
     for count, sklearn_noun, noun, limit in (

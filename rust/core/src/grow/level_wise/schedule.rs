@@ -11,8 +11,6 @@ use super::{Batch, Order, Recipe};
 
 /// Handing a report from a part to a batch costs about as much as moving this many bytes.
 const HANDOVER_BYTES: usize = 1 << 18;
-/// A pass may bring each thread this many full batches of rows.
-const BATCHES_PER_THREAD: usize = 3;
 
 /// The size of the work, and of the machines that share it.
 #[derive(Debug, Clone, Copy, Deserialize)]
@@ -28,15 +26,13 @@ pub struct Capacity {
     pub tally_bytes: usize,
     /// The most bytes of rows that one batch is brought.
     pub batch_bytes: usize,
+    /// The most bytes of rows that all the batches of a pass are brought.
+    pub pass_bytes: usize,
     /// The most bytes of a node that is gathered.
     pub gather_bytes: usize,
 }
 
 impl Capacity {
-    fn pass_bytes(&self) -> usize {
-        self.batch_bytes.saturating_mul(self.threads * BATCHES_PER_THREAD)
-    }
-
     /// Whether a node fits in one task, and moving its rows costs less than tallying its whole subtree would.
     /// Either way it is charged for the share of a pass over the table that it fills.
     pub(super) fn gathers(&self, recipe: &Recipe, rows: f64, depth: usize) -> bool {
@@ -44,7 +40,7 @@ impl Capacity {
         let levels = recipe.settings.limits.max_depth.map_or(64, |most| (most - depth).min(64));
         let tallies = (2f64.powi(levels as i32) - 1.0) * recipe.histogram_bytes() as f64;
         bytes <= self.gather_bytes as f64
-            && bytes * (1.0 + table / self.pass_bytes() as f64)
+            && bytes * (1.0 + table / self.pass_bytes as f64)
                 <= tallies * (self.parts as f64 + table / self.tally_bytes as f64)
     }
 }
@@ -81,12 +77,12 @@ impl Waiting {
 
     /// The next pass's jobs: those that ask for tallies, and batches of those that ask for rows.
     pub fn take(&mut self, capacity: &Capacity) -> (Vec<Job>, Vec<Vec<Job>>) {
-        let mut rows = take_up_to(&mut self.picks, capacity.pass_bytes());
+        let mut rows = take_up_to(&mut self.picks, capacity.pass_bytes);
         // New tallies wait for the picks of the last ones, so that pieces do not pile up here.
         if !self.picks.is_empty() {
             return (Vec::new(), into_batches(rows, capacity));
         }
-        let room = capacity.pass_bytes().saturating_sub(bytes_of(&rows));
+        let room = capacity.pass_bytes.saturating_sub(bytes_of(&rows));
         if rows.is_empty() || self.gathers.front().is_some_and(|job| job.bytes <= room) {
             rows.extend(take_up_to(&mut self.gathers, room));
         }
