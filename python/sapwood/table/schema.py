@@ -194,7 +194,17 @@ class Schema:
         return matrix.table(recoded, self.category_counts)
 
     def locate(self, labels: Sequence[Any] | None, width: int, owner: str) -> Sequence[int]:
-        """Where each of the columns is, in a table of this width that has these labels or none."""
+        """Where each of the columns is in another table.
+
+        Parameters
+        ----------
+        labels : sequence or None
+            That table's column labels, if it has any.
+        width : int
+            How many columns it has.
+        owner : str
+            What an error calls the model.
+        """
         if self.labelled and labels is not None:
             names = name_columns(labels)
             if tuple(names) == self.names:
