@@ -12,7 +12,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from sapwood import CARTClassifier
-from sapwood.estimators.threads import thread_count
+from sapwood.threads import thread_count
 
 random = np.random.default_rng(0)
 X = random.random((20_000, 4))
@@ -76,7 +76,7 @@ def test_progress_names_its_extra_when_that_is_missing(monkeypatch):
 
 
 def test_n_jobs_counts_back_from_the_available_cores(monkeypatch):
-    monkeypatch.setattr("sapwood.estimators.threads._cores", lambda: 8)
+    monkeypatch.setattr("sapwood.threads._cores", lambda: 8)
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     assert [thread_count(n_jobs) for n_jobs in (None, -1, -2, -20, 3, 12)] == [8, 8, 7, 1, 3, 12]
     monkeypatch.setenv("OMP_NUM_THREADS", "2")

@@ -17,11 +17,11 @@ from sapwood.distributed.survey import Survey, add_surveys, survey
 from sapwood.distributed.validating import node_losses
 from sapwood.estimators.examples import Problem, read_against
 from sapwood.estimators.settings import columns_drawn, settings_json
-from sapwood.estimators.threads import thread_count
 from sapwood.estimators.weights import class_multipliers
 from sapwood.pruning import CostComplexity, fitting
 from sapwood.pruning.methods import resolve
 from sapwood.table.sources import is_dask
+from sapwood.threads import thread_count
 
 if TYPE_CHECKING:
     from sapwood.estimators.cart import CART

@@ -23,10 +23,10 @@ from sapwood.estimators.examples import Problem, read_against, read_training
 from sapwood.estimators.parameters import Allowed, check_parameters
 from sapwood.estimators.progress import progress_bar
 from sapwood.estimators.settings import columns_drawn, settings_json
-from sapwood.estimators.threads import thread_count
 from sapwood.export.methods import ExportMethods
 from sapwood.export.shipping import ShippingMethods
 from sapwood.pruning import fitting
+from sapwood.threads import thread_count
 from sapwood.tree import Tree
 
 if TYPE_CHECKING:
@@ -276,6 +276,12 @@ class TreeEstimator(ExportMethods, ShippingMethods, BaseEstimator, metaclass=ABC
         if not schema.named:
             raise AttributeError("feature_names_in_ is absent, since the training columns had no names.")
         return np.array(schema.names, dtype=object)
+
+    @property
+    def is_categorical_(self) -> NDArray[np.bool_] | None:
+        """Which columns were read as unordered categories; None if none was."""
+        mask = np.array([column.kind == "category" for column in self._fitted().schema.columns])
+        return mask if mask.any() else None
 
     @property
     def n_outputs_(self) -> int:
