@@ -20,6 +20,7 @@ from sklearn.utils import get_tags
 from sklearn.utils.estimator_checks import check_estimator
 
 from sapwood import CARTClassifier, CARTRegressor
+from sapwood.reference import cross_check
 from sapwood.pruning import CostComplexity
 
 TWINS = [(CARTClassifier, theirs.DecisionTreeClassifier), (CARTRegressor, theirs.DecisionTreeRegressor)]
@@ -55,12 +56,19 @@ def test_cart_has_every_parameter_of_its_twin_with_the_same_default(ours, twin):
 def test_cart_has_every_public_name_of_its_twin(ours, twin):
     X, y = load_iris(return_X_y=True, as_frame=True)
     model, other = ours().fit(X, y), twin().fit(X, y)
-    if not sklearn.__version__.startswith("1.9."):
-        pytest.skip("the names are those of scikit-learn 1.9")
     names = {name for name in dir(other) if not name.startswith("_")}
     assert {name for name in names if not hasattr(model, name)} == set()
     for name in names & {"n_features_in_", "n_outputs_", "max_features_", "n_classes_", "feature_names_in_"}:
         assert_array_equal(getattr(model, name), getattr(other, name))
+
+
+def test_from_dtype_asks_for_what_is_done_anyway(estimator_class, shop):
+    X, y = shop[0][["age", "city"]].astype({"city": "category"}), shop[1]
+    model = estimator_class(categorical_features="from_dtype").fit(X, y)
+    assert list(model.tree_.nodes) == list(estimator_class().fit(X, y).tree_.nodes)
+    assert model.is_categorical_.tolist() == [False, True]
+    assert cross_check(model, X, y).ok
+    assert model.fit(X[["age"]], y).is_categorical_ is None
 
 
 @pytest.mark.parametrize("ours", [CARTClassifier, CARTRegressor])

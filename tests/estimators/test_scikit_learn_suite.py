@@ -5,24 +5,26 @@ from functools import partialmethod
 from unittest import mock
 
 import pytest
-import sklearn
 import sklearn.tree
 
 from sapwood import CARTClassifier, CARTRegressor
-
-if not sklearn.__version__.startswith("1.9."):
-    pytest.skip("the differences below are listed against scikit-learn 1.9", allow_module_level=True)
 
 PRIVATE = {
     "test_absolute_errors_precomputation_function",
     "test_build_pruned_tree_infinite_loop",
     "test_build_pruned_tree_py",
+    "test_categorical_features_mixed_containers",
+    "test_categorical_preprocessor_preserves_feature_order",
     "test_check_n_classes",
     "test_check_node_ndarray",
     "test_check_value_ndarray",
     "test_criterion_copy",
     "test_different_bitness_joblib_pickle",
     "test_different_bitness_pickle",
+    "test_fit_categorical_missing_values",
+    "test_fit_categorical_raw_labels_are_reencoded",
+    "test_random_splitter_categorical",
+    "test_random_splitter_high_cardinality_categorical",
     "test_realloc",
     "test_splitter_serializable",
 }
@@ -38,6 +40,18 @@ DIFFERENCES = {
     ),
 }
 """Tests that must fail, for a reason that docs/migrating.md gives."""
+
+if "categorical_features" in sklearn.tree.DecisionTreeClassifier().get_params():  # From 1.10.
+    DIFFERENCES |= {
+        "test_categorical_split_exact_tree": "only a numeric tree has children_left",
+        "test_decision_tree_best_splitter_rejects_categorical_limits": "categories go with any target",
+        "test_error": "a column may have more than 256 categories",
+        "test_fit_categorical_with_absolute_error": "categories go with any criterion",
+        "test_fit_categorical_with_monotonic_constraint": "the refusal has other words",
+        "test_invalid_categorical": "the refusals have other words",
+        "test_no_sparse_with_categorical": "a sparse matrix may hold categories",
+        "test_predict_sparse_int64_indices_raises": "a sparse matrix may have 64-bit indices",
+    }
 
 
 class ExtraTreeClassifier(CARTClassifier):

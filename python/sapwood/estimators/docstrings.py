@@ -42,7 +42,8 @@ _PARTS = {
     "common": """ccp_alpha : float, default=0.0
         If positive, cost-complexity pruning by impurity at this alpha, applied after `pruning`.
     categorical_features : list of str, list of int or boolean mask, optional
-        Columns to read as categories, beside those whose type says so.
+        Columns to read as categories, beside those whose type says so. scikit-learn's "from_dtype"
+        is taken, and adds none.
     max_features : int, float or {"sqrt", "log2"}, optional
         How many columns are drawn at random for each node. By default all are tried.
     random_state : int or numpy.random.RandomState, optional
@@ -67,6 +68,8 @@ _PARTS = {
         How many columns the table and the target had.
     feature_names_in_ : ndarray of str
         The names of the columns, if the table had any.
+    is_categorical_ : ndarray of bool or None
+        Which columns were read as unordered categories; None if none was.
     max_features_ : int
         `max_features` as a number of columns.""",
 }

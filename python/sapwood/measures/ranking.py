@@ -11,7 +11,9 @@ from sapwood import _core
 from sapwood.measures.figures import Figures, measure, only_column
 from sapwood.table import IdColumnError, Schema, learn
 from sapwood.table.cells import Cells
+from sapwood.table.learning import choose_categorical
 from sapwood.table.outputs import read_output
+from sapwood.table.sources import open_table
 
 _MOST_NUMBERS_AS_CLASSES = 30
 _RANKED_BY = ("information_gain", "gain_ratio", "variance_reduction")
@@ -97,14 +99,13 @@ def rank_features(
 
 def _learn_with_ids(X: Any, categorical_features: Any) -> tuple[Schema, _core.Table]:
     """Read a table as a fit would, but keep the ids that it would refuse."""
+    if isinstance(categorical_features, str) and categorical_features == "from_dtype":
+        categorical_features = None
     while True:
         try:
             return learn(X, categorical_features)
         except IdColumnError as error:
-            chosen = np.array([] if categorical_features is None else categorical_features, object, ndmin=1)
-            if chosen.size and isinstance(chosen[0], bool | np.bool_):
-                chosen = np.flatnonzero(chosen)
-            categorical_features = [*chosen, error.column]
+            categorical_features = [*choose_categorical(categorical_features, open_table(X)), error.column]
 
 
 def _holds_classes(target: Cells) -> bool:

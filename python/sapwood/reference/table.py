@@ -69,6 +69,8 @@ class Column:
 def learn(X: Any, categorical_features: Any, weights: Sequence[float]) -> list[Column]:
     """Find each column's kind. A row of weight 0 supplies no category."""
     table = columns_of(X)
+    if isinstance(categorical_features, str):
+        categorical_features = [] if categorical_features == "from_dtype" else [categorical_features]
     chosen = [] if categorical_features is None else list(categorical_features)
     if chosen and isinstance(chosen[0], bool | np.bool_):
         chosen = [at for at, is_chosen in enumerate(chosen) if is_chosen]

@@ -86,7 +86,8 @@ def choose_categorical(features: Any, source: Source) -> set[int]:
     if features is None:
         return set()
     if isinstance(features, str):
-        features = [features]
+        # "from_dtype" is scikit-learn's word for what is always done here.
+        features = [] if features == "from_dtype" else [features]
     items: list[Any] = list(features) if isinstance(features, Iterable) else [None]
     flags = [isinstance(item, bool | np.bool_) for item in items]
     if not all(isinstance(item, str | int | np.integer | np.bool_) for item in items) or any(flags) != all(
