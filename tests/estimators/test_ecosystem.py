@@ -20,8 +20,8 @@ from sklearn.utils import get_tags
 from sklearn.utils.estimator_checks import check_estimator
 
 from sapwood import CARTClassifier, CARTRegressor
-from sapwood.reference import cross_check
 from sapwood.pruning import CostComplexity
+from sapwood.reference import cross_check
 
 TWINS = [(CARTClassifier, theirs.DecisionTreeClassifier), (CARTRegressor, theirs.DecisionTreeRegressor)]
 IRIS = load_iris(return_X_y=True)

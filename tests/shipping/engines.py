@@ -13,7 +13,6 @@ from pathlib import Path
 import duckdb
 import numpy as np
 import onnx
-import onnxruntime
 import psycopg
 import pyarrow as pa
 import pytest
@@ -156,6 +155,7 @@ class OnnxRuntime:
     def session(model):
         exported = model.to_onnx()
         onnx.checker.check_model(exported, full_check=True)
+        onnxruntime = pytest.importorskip("onnxruntime")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         return onnxruntime.InferenceSession(exported.SerializeToString(), options)

@@ -11,7 +11,6 @@ from types import SimpleNamespace
 
 import duckdb
 import numpy as np
-import onnxruntime
 import pandas as pd
 import pytest
 
@@ -314,13 +313,14 @@ def test_show_writes_every_format(run):
     marks = {"tree.svg": b"<svg", "pruning.pdf": b"%PDF", "tree.png": b"PNG", "tree.dot": b"digraph"}
     assert all(mark in Path(name).read_bytes() for name, mark in marks.items())
     assert Path("tree.html").read_text().strip() == model.to_html().strip()
-    assert len(onnxruntime.InferenceSession("tree.onnx").get_inputs()) == 3
     database = duckdb.connect()
     database.execute("CREATE TABLE sales AS FROM 'sales.csv'")
     found = database.sql(run("show model.json -f sql --table main.sales").out).fetchall()
     assert [row[0] for row in found] == [
         line.split(",")[0] for line in run("predict model.json sales.csv").out.split()[1:]
     ]
+    onnxruntime = pytest.importorskip("onnxruntime")
+    assert len(onnxruntime.InferenceSession("tree.onnx").get_inputs()) == 3
 
 
 @pytest.mark.parametrize("algorithm", ["cart", "c45", "id3"])
