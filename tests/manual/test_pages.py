@@ -72,6 +72,8 @@ def test_the_examples_run_and_print_what_the_page_shows(page, tmp_path, monkeypa
     monkeypatch.chdir(tmp_path)
     namespace = {"__name__": "__main__"}
     for name, language, code, shown in examples(page):
+        if "import onnxruntime" in code:
+            pytest.importorskip("onnxruntime")
         RUNNERS[language](code, name, namespace)
         printed = capsys.readouterr().out
         assert shown is None or printed.rstrip() == shown.rstrip(), name
