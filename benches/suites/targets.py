@@ -63,8 +63,15 @@ def c45(tables: list[Source]) -> Iterator[Case]:
 
 
 def cross_validated(tables: list[Source]) -> Iterator[Case]:
-    """Pruning by ten folds, each side with its default size limits."""
-    for source in tables or [clusters(20_000), friedman(20_000), strings(20_000)]:
+    """The time of pruning by ten folds, both sides with rpart's size limits so that the trees are alike."""
+    matched = ours(pruning="cv", min_samples_split=20, min_samples_leaf=7, max_depth=30).fitting()
+    for source in tables or _without_tables():
+        yield Case(source.name, source, matched, [rpart(xval=10)])
+
+
+def cross_validated_error(tables: list[Source]) -> Iterator[Case]:
+    """The test error of pruning by ten folds, each side with its default size limits."""
+    for source in tables or _without_tables():
         # One split of a small table leaves too few test rows to tell two learners apart.
         splits = 5 if source.rows < 10_000 else 1
         yield Case(source.name, source, ours(pruning="cv").fitting(), [rpart(xval=10)], splits)
@@ -118,6 +125,10 @@ def exports(tables: list[Source]) -> Iterator[Case]:
     for name, export in forms.items():
         contender = exporting(ours(), export)
         yield Case(f"{name}, 100,000 nodes", friedman(50_000), contender, [_on_a_tenth(contender)])
+
+
+def _without_tables() -> list[Source]:
+    return [clusters(20_000), friedman(20_000), strings(20_000)]
 
 
 def _sized(tables: list[Source], rows: int) -> list[Source]:

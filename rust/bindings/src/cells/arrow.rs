@@ -163,8 +163,22 @@ impl<'a> Chunk<'a> {
         self.end - self.first
     }
 
+    /// The length of the longest of some strings spread through the chunk.
+    pub fn usual_length(&self) -> usize {
+        let length = |row: usize| match self.layout {
+            Layout::Narrow(ends, _) => {
+                (u32::from_ne_bytes(ends[row + 1]) - u32::from_ne_bytes(ends[row])) as usize
+            }
+            Layout::Wide(ends, _) => {
+                (u64::from_ne_bytes(ends[row + 1]) - u64::from_ne_bytes(ends[row])) as usize
+            }
+            Layout::Views(views, _) => u32::from_ne_bytes(views[row].as_chunks().0[0]) as usize,
+        };
+        (self.first..self.end).step_by(self.rows() / 64 + 1).map(length).max().unwrap_or_default()
+    }
+
     /// Appends the code of each row.
-    pub fn code(&self, dictionary: &mut Dictionary<'a>, codes: &mut Vec<i32>) {
+    pub fn code<const WORDS: usize>(&self, dictionary: &mut Dictionary<'a, WORDS>, codes: &mut Vec<i32>) {
         match self.layout {
             Layout::Narrow(ends, text) => self.code_by(dictionary, codes, |row| {
                 let start = u32::from_ne_bytes(ends[row]) as usize;
@@ -187,9 +201,9 @@ impl<'a> Chunk<'a> {
     }
 
     #[inline(never)]
-    fn code_by(
+    fn code_by<const WORDS: usize>(
         &self,
-        dictionary: &mut Dictionary<'a>,
+        dictionary: &mut Dictionary<'a, WORDS>,
         codes: &mut Vec<i32>,
         locate: impl Fn(usize) -> (&'a [u8], usize),
     ) {

@@ -72,22 +72,23 @@ fn hash<const WORDS: usize>(key: [u64; WORDS]) -> usize {
     (folded ^ folded >> 32) as usize
 }
 
-/// A shorter string is padded to this size, with its length in the last byte.
-const PADDED: usize = 32;
+/// The most bytes in a key.
+const WIDEST: usize = 32;
 
-/// The `PADDED` bytes from `PADDED - n` on are a mask that keeps the first `n`.
-static MASKS: [[u8; PADDED]; 2] = [[u8::MAX; PADDED], [0; PADDED]];
+/// The `WIDEST` bytes from `WIDEST - n` on are a mask that keeps the first `n`.
+static MASKS: [[u8; WIDEST]; 2] = [[u8::MAX; WIDEST], [0; WIDEST]];
 
-/// The distinct strings met so far.
+/// The distinct strings met so far. One that is shorter than `WORDS` words is padded to them, with its length
+/// in the last byte.
 #[derive(Default)]
-pub struct Dictionary<'a> {
-    short: Numbering<4>,
+pub struct Dictionary<'a, const WORDS: usize = 4> {
+    short: Numbering<WORDS>,
     long: HashMap<&'a [u8], i32, foldhash::fast::RandomState>,
     /// The string of each code.
     pub distinct: Vec<&'a [u8]>,
 }
 
-impl<'a> Dictionary<'a> {
+impl<'a, const WORDS: usize> Dictionary<'a, WORDS> {
     /// The code of the first `length` bytes of `buffer`. Bytes after them let it be loaded in one piece.
     #[inline(always)]
     pub fn code(&mut self, buffer: &'a [u8], length: usize) -> i32 {
@@ -95,31 +96,32 @@ impl<'a> Dictionary<'a> {
             self.distinct.push(&buffer[..length]);
             self.distinct.len() as i32 - 1
         };
-        if length >= PADDED {
+        if length >= 8 * WORDS {
             return *self.long.entry(&buffer[..length]).or_insert_with(next);
         }
-        let [a, b, c, d] = if buffer.len() >= PADDED { words(buffer) } else { padded_words(buffer) };
-        let mask = words(&MASKS.as_flattened()[PADDED - length..]);
-        self.short.code([a & mask[0], b & mask[1], c & mask[2], d & mask[3] | (length as u64) << 56], next)
+        let mut key: [u64; WORDS] =
+            if buffer.len() >= 8 * WORDS { words(buffer) } else { padded_words(buffer) };
+        let mask: [u64; WORDS] = words(&MASKS.as_flattened()[WIDEST - length..]);
+        key.iter_mut().zip(mask).for_each(|(word, mask)| *word &= mask);
+        key[WORDS - 1] |= (length as u64) << 56;
+        self.short.code(key, next)
     }
 }
 
 #[inline(always)]
-fn words(bytes: &[u8]) -> [u64; 4] {
-    let words = bytes[..PADDED].as_chunks().0;
-    let word = |at: usize| u64::from_le_bytes(words[at]);
-    [word(0), word(1), word(2), word(3)]
+fn words<const WORDS: usize>(bytes: &[u8]) -> [u64; WORDS] {
+    let words = bytes[..8 * WORDS].as_chunks().0;
+    std::array::from_fn(|at| u64::from_le_bytes(words[at]))
 }
 
-/// The words of fewer than `PADDED` bytes, gathered in registers: a padded copy would stall the loads.
+/// The words of too few bytes, gathered in registers: a padded copy would stall the loads.
 /// Words past the end are left for the mask to clear.
 #[inline(always)]
-fn padded_words(bytes: &[u8]) -> [u64; 4] {
+fn padded_words<const WORDS: usize>(bytes: &[u8]) -> [u64; WORDS] {
     let (whole, rest) = bytes.as_chunks();
     let last = match bytes.last_chunk() {
         Some(&end) => u64::from_le_bytes(end) >> 8 >> (56 - 8 * rest.len()),
         None => rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
     };
-    let word = |at: usize| whole.get(at).map_or(last, |&word| u64::from_le_bytes(word));
-    [word(0), word(1), word(2), word(3)]
+    std::array::from_fn(|at| whole.get(at).map_or(last, |&word| u64::from_le_bytes(word)))
 }

@@ -31,16 +31,22 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
 
 #[pyfunction]
 fn code_strings<'py>(column: &Bound<'py, PyAny>) -> PyResult<(Vector<'py, i32>, Vec<Bound<'py, PyString>>)> {
-    let py = column.py();
-    let strings = arrow::Strings::import(column)?;
-    let chunks = strings.chunks();
-    let (codes, distinct) = py.detach(|| {
-        let mut dictionary = Dictionary::default();
+    fn code<'a, const WORDS: usize>(chunks: &[arrow::Chunk<'a>]) -> (Vec<i32>, Vec<&'a [u8]>) {
+        let mut dictionary = Dictionary::<WORDS>::default();
         let mut codes = Vec::with_capacity(chunks.iter().map(arrow::Chunk::rows).sum());
-        for chunk in &chunks {
+        for chunk in chunks {
             chunk.code(&mut dictionary, &mut codes);
         }
         (codes, dictionary.distinct)
+    }
+
+    let py = column.py();
+    let strings = arrow::Strings::import(column)?;
+    let chunks = strings.chunks();
+    let (codes, distinct) = py.detach(|| match chunks.iter().map(arrow::Chunk::usual_length).max() {
+        Some(..8) => code::<1>(&chunks),
+        Some(..16) => code::<2>(&chunks),
+        _ => code::<4>(&chunks),
     });
     let distinct = distinct.iter().map(|text| PyString::from_bytes(py, text)).collect::<PyResult<_>>()?;
     Ok((codes.into_pyarray(py), distinct))
@@ -74,7 +80,7 @@ fn code_records<'py>(
         4 => code_words::<4>(bytes),
         8 => code_words::<8>(bytes),
         _ => {
-            let mut dictionary = Dictionary::default();
+            let mut dictionary: Dictionary<'_> = Dictionary::default();
             let codes = (0..bytes.len() / width).map(|row| dictionary.code(&bytes[row * width..], width));
             (codes.collect(), dictionary.distinct.concat())
         }

@@ -18,7 +18,7 @@ pub fn code_objects<'py>(
     let (distinct, mut codes) = (PyDict::new(py), Vec::with_capacity(cells.len()));
     let mut recent = [(0, GAP); REMEMBERED];
     // Equal strings are often separate objects, and their bytes are quicker to look up than they are.
-    let (mut texts, mut code_of_text) = (Dictionary::default(), Vec::new());
+    let (mut texts, mut code_of_text) = (<Dictionary<'_>>::default(), Vec::new());
     for cell in cells {
         let address = cell.as_ptr() as usize;
         let slot = &mut recent[address / 16 % REMEMBERED];

@@ -3,7 +3,8 @@
 //! Values are spread evenly over small integer keys between their least and greatest, radix-sorted by key,
 //! and the few that share a key are then put right by comparison.
 
-use super::{BUNDLE, Kind};
+use super::Kind;
+use super::edges::low_bits;
 
 /// One row of a sorted list.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -46,6 +47,15 @@ const ROUNDS: u32 = 4;
 impl Sorter {
     /// Fills `list`, which is as long as `values`, with their positions in rising order of value.
     pub fn sort(&mut self, values: &[f64], kind: Kind, list: &mut [Entry]) {
+        if let Kind::Categorical(count @ ..256) = kind {
+            let gap = f64::from(count);
+            return sort_bins(
+                values,
+                |&code| low_bits(if code < gap { code } else { gap }) as u8,
+                count as usize,
+                list,
+            );
+        }
         let known = values.iter().filter(|value| !value.is_nan()).count();
         if known == values.len() {
             list.iter_mut().zip(0..).for_each(|(entry, row)| entry.row = row);
@@ -77,7 +87,7 @@ impl Sorter {
         if list.len() < FEW || rounds == 0 || !(scale > 0.0 && scale.is_finite()) {
             return list.sort_unstable_by(|a, b| value(a).total_cmp(&value(b)));
         }
-        let key = |entry: &Entry| ((value(entry) - least) * scale).clamp(0.0, top) as u32;
+        let key = |entry: &Entry| low_bits(((value(entry) - least) * scale).clamp(0.0, top)) as u32;
         self.radix_sort(list, digit, key);
 
         let mut at = 1;
@@ -127,9 +137,10 @@ fn scatter(from: &[Entry], to: &mut [Entry], counts: &mut [u32], digit: impl Fn(
     }
 }
 
-/// Fills `list` with the rows in order of their bin in one lane, which becomes their rank.
-pub fn sort_bins(codes: &[[u8; BUNDLE]], lane: usize, gap_bin: usize, list: &mut [Entry]) {
-    let bin_of = |codes: &[u8; BUNDLE]| usize::from(codes[lane % BUNDLE]);
+/// Fills `list` with the rows in order of their one-byte bins, which become their ranks.
+#[inline]
+pub fn sort_bins<T>(codes: &[T], bin_of: impl Fn(&T) -> u8, gap_bin: usize, list: &mut [Entry]) {
+    let bin_of = |code: &T| usize::from(bin_of(code));
     // Each half of the rows has its own counters, so that a run of one value is not one chain of updates.
     let (first, second) = codes.split_at(codes.len() / 2);
     let mut next = [[0u32; 2]; 256];

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::tally::deviance;
 use super::{COUNT, Formula, SUMS, Shape, Size, WEIGHT};
-use crate::data::{RowSpan, Target};
+use crate::data::{Entry, RowSpan, Target};
 use crate::tree::Criterion;
 
 /// The training targets and weights, in units that keep their squares far from overflow.
@@ -234,6 +234,15 @@ impl Sample {
     pub fn two_class_tally(&self, row: usize) -> [f64; 4] {
         let (Size { count, weight }, second) = (self.size(row), f64::from(self.labels[row]));
         [count, weight, weight - weight * second, weight * second]
+    }
+
+    /// Adds some rows of a sorted list to a tally.
+    #[inline]
+    pub fn add_entries(&self, entries: &[Entry], tally: &mut [f64]) {
+        match entries {
+            [only] => self.add_row(self.formula.shape, only.row as usize, tally),
+            _ => self.add_rows(entries.iter().map(|entry| entry.row as usize), tally),
+        }
     }
 
     /// Adds some rows to a tally.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::sweep::Sweep;
 use super::{Candidate, Contest, Cut, GapSide, Judging, Random};
 use crate::TOLERANCE;
-use crate::data::Entry;
+use crate::data::{Entry, Kind, Sorter};
 use crate::impurity::{COUNT, SUMS, Sample, Size, WEIGHT, xlogx};
 use crate::settings::{Missing, Splitter};
 use crate::tree::{CategoryMap, Grouping};
@@ -23,6 +23,9 @@ pub struct Groups {
     ends: Vec<usize>,
     /// Pairs of a key and a group, sorted.
     order: Vec<(f64, u32)>,
+    keys: Vec<f64>,
+    sorted: Vec<Entry>,
+    sorter: Sorter,
 }
 
 impl Groups {
@@ -48,7 +51,7 @@ impl Groups {
         for run in rows.chunk_by(|a, b| a.rank == b.rank) {
             let start = self.tallies.len();
             self.tallies.resize(start + self.width, 0.0);
-            sample.add_rows(run.iter().map(|entry| entry.row as usize), &mut self.tallies[start..]);
+            sample.add_entries(run, &mut self.tallies[start..]);
             self.ends.push(self.ends.last().unwrap_or(&0) + run.len());
             self.codes.push(run[0].rank);
         }
@@ -167,10 +170,12 @@ impl Groups {
     /// Orders the values by a class's share or an output's mean. Those that tie on paper go by code.
     fn sort_by_slot(&mut self, slot: usize, sweep: &Sweep<'_>) {
         let terms = sweep.terms;
+        self.keys.clear();
+        self.keys.extend(self.tallies.chunks_exact(self.width).map(|tally| tally[slot] / tally[WEIGHT]));
+        self.sorted.resize(self.keys.len(), Entry::default());
+        self.sorter.sort(&self.keys, Kind::Ordered, &mut self.sorted);
         self.order.clear();
-        self.order
-            .extend(self.tallies.chunks_exact(self.width).map(|tally| tally[slot] / tally[WEIGHT]).zip(0..));
-        self.order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        self.order.extend(self.sorted.iter().map(|entry| (self.keys[entry.row as usize], entry.row)));
         let scale = match (terms.formula.shape.has_classes(), terms.rules.one_order_suffices) {
             (true, _) => 1.0,
             (false, true) => (terms.mass / terms.total[WEIGHT]).sqrt(),

@@ -8,7 +8,7 @@
 
 use super::{Candidate, Contest, Cut, GapSide, Terms};
 use crate::data::{Entry, Kind};
-use crate::impurity::{COUNT, MedianSweep, SUMS, Shape, Size, WEIGHT, add};
+use crate::impurity::{COUNT, MedianSweep, SUMS, Shape, Size, WEIGHT, add, specialised};
 use crate::settings::Missing;
 use crate::tree::Criterion;
 
@@ -69,7 +69,7 @@ impl<'a> Sweep<'a> {
         match gaps {
             Gaps::Rows([]) => {}
             Gaps::Rows(rows) => {
-                terms.sample.add_rows(rows.iter().map(|entry| entry.row as usize), gap_tally);
+                terms.sample.add_entries(rows, gap_tally);
                 gap_rows = rows;
             }
             Gaps::Tally(tally) => gap_tally.copy_from_slice(tally),
@@ -195,10 +195,7 @@ impl<'a> Sweep<'a> {
     /// Moves rows to the left.
     #[inline]
     pub fn add_rows(&mut self, rows: &[Entry]) {
-        match rows {
-            [only] => self.terms.sample.add_row(self.terms.formula.shape, only.row as usize, self.left),
-            _ => self.terms.sample.add_rows(rows.iter().map(|entry| entry.row as usize), self.left),
-        }
+        self.terms.sample.add_entries(rows, self.left);
         self.add_group(&[], rows);
     }
 
@@ -212,10 +209,16 @@ impl<'a> Sweep<'a> {
     #[inline]
     pub fn gain(&self) -> Option<f64> {
         let formula = self.terms.formula;
-        self.allows(formula.shape, self.left).then(|| match &self.medians {
-            Some(medians) => self.base - medians.mass(self.terms.rankings),
-            None => self.base + (formula.score(self.left) + formula.score_rest(self.whole, self.left)),
-        })
+        match &self.medians {
+            _ if !self.allows(formula.shape, self.left) => None,
+            Some(medians) => Some(self.base - medians.mass(self.terms.rankings)),
+            None => Some(
+                self.base
+                    + specialised!(formula.shape, shape => {
+                        formula.score_as(shape, self.left) + formula.score_rest_as(shape, self.whole, self.left)
+                    }),
+            ),
+        }
     }
 
     /// Offers the cut where it stands, if it is allowed.

@@ -1,7 +1,7 @@
 //! A node's sorted lists: one for each column that is not yet known to be constant.
 
 use super::Source;
-use crate::data::{Column, Entry, Kind, Sorter, part_gaps, sort_bins};
+use crate::data::{BUNDLE, Column, Entry, Kind, Sorter, part_gaps, sort_bins};
 use crate::split::Rules;
 use crate::tree::Split;
 use crate::{Result, Run};
@@ -157,7 +157,12 @@ impl Shelf {
                     codes.extend(source.ids.iter().map(|&id| all[id as usize]));
                 }
                 shelf.entries.resize(start + codes.len(), Entry::default());
-                sort_bins(&codes, seat.lane, seat.bins.len() - 1, &mut shelf.entries[start..]);
+                sort_bins(
+                    &codes,
+                    |codes| codes[seat.lane % BUNDLE],
+                    seat.bins.len() - 1,
+                    &mut shelf.entries[start..],
+                );
                 shelf.close_list(column, None);
                 continue;
             }
@@ -255,9 +260,17 @@ impl Lists {
         place_of: impl Fn(u32) -> u32,
         places: &mut [u32],
     ) {
-        let Some(list) = self.find(split.test.column).filter(|list| list.zero.is_none()) else {
+        let Some(list) =
+            self.find(split.test.column).filter(|list| position.is_none() || list.zero.is_none())
+        else {
             return places.iter_mut().zip(0..).for_each(|(place, row)| *place = place_of(row));
         };
+        if list.entries.len() < places.len() {
+            places.fill(0);
+            list.entries.iter().for_each(|entry| places[entry.row as usize] = 1);
+            let a_zero = places.iter().position(|&is_listed| is_listed == 0).unwrap_or_default();
+            places.fill(place_of(a_zero as u32));
+        }
         let mut fill =
             |rows: &[Entry], place| rows.iter().for_each(|entry| places[entry.row as usize] = place);
         let (known, gaps) = part_gaps(list.entries);

@@ -144,8 +144,8 @@ fn sweep_list(
         let (below, above) = known.split_at(known.partition_point(|entry| entry.rank < zero));
         let mut tallies = vec![0.0; 2 * terms.total.len()];
         let (below_tally, above_tally) = tallies.split_at_mut(terms.total.len());
-        terms.sample.add_rows(below.iter().map(|entry| entry.row as usize), below_tally);
-        terms.sample.add_rows(above.iter().map(|entry| entry.row as usize), above_tally);
+        terms.sample.add_entries(below, below_tally);
+        terms.sample.add_entries(above, above_tally);
         let rest = |slot: usize| terms.total[slot] - sweep.gaps[slot] - below_tally[slot] - above_tally[slot];
         let zeros: Vec<f64> = (COUNT..terms.total.len()).map(rest).collect();
         let stretches = [
