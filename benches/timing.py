@@ -103,6 +103,12 @@ def deadline(limit: float) -> Iterator[None]:
     signal.setitimer(signal.ITIMER_REAL, limit)
     try:
         yield
+    except Exception:
+        # YDF takes the signal itself, and raises.
+        if not signal.getitimer(signal.ITIMER_REAL)[0]:
+            signal.signal(signal.SIGALRM, signal.SIG_DFL)
+            signal.raise_signal(signal.SIGALRM)
+        raise
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
 
