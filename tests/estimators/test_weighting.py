@@ -1,5 +1,7 @@
 """Sample weights and class weights, and C4.5's reading of them as counts."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -89,3 +91,23 @@ def test_the_weights_given_are_left_as_they_were(classifier_class):
     weights = UNEVEN.copy()
     classifier_class(class_weight="balanced").fit(X, y, weights)
     assert (weights == UNEVEN).all()
+
+
+@pytest.mark.parametrize("faint", [1e-30, 1e-90, 1e-200])
+def test_rows_far_lighter_than_another_still_get_their_best_split(faint):
+    x, labels = np.arange(-1.0, 8)[:, None], [0, 1, 1, 1, 1, 0, 0, 0, 0]
+    model = CARTClassifier().fit(x, labels, [1] + [faint] * 8)
+    assert model.get_n_leaves() == 3
+    assert model.tree_.nodes[-1].weight == pytest.approx(4 * faint, rel=1e-12, abs=0)
+
+
+def test_no_weight_is_divided_down_to_zero(estimator_class):
+    random = np.random.default_rng(0)
+    gappy = np.where(random.random(X.shape) < 0.4, np.nan, X)
+    model = estimator_class(missing="fractional").fit(gappy, y, 10 ** random.uniform(-320, 0, len(y)))
+    assert min(node.weight for node in pickle.loads(pickle.dumps(model)).tree_.nodes) > 0
+
+
+def test_weights_too_small_to_store_are_refused():
+    with pytest.raises(ValueError, match="largest weight"):
+        CARTClassifier().fit(X, y, UNEVEN * 1e-310)

@@ -50,7 +50,7 @@ impl Binning {
             return Self::Integers { least, count: (greatest - least) as u32 + 1 };
         }
         // Fewer bins make every node cheaper and leave more to refine, which suits a smaller table.
-        let ranges = if table.rows() < 400_000 { most.min(128) } else { most };
+        let ranges = if table.rows() < 400_000 { most.min(200) } else { most };
         Self::of_edges(Edges::from_sample(&sorted_known(&sample), most, ranges))
     }
 

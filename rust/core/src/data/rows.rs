@@ -47,6 +47,13 @@ impl Rows {
         self.ids.extend_from_slice(other.ids);
     }
 
+    /// Puts the rows in rising order, as reading a sparse column needs.
+    pub fn sort(&mut self) {
+        let mut order: Vec<u32> = (0..self.len() as u32).collect();
+        order.sort_by_key(|&at| self.ids[at as usize]);
+        *self = self.span().pick(&order);
+    }
+
     /// The rows of all the parts, in order.
     pub fn concat(mut parts: Vec<Self>) -> Self {
         if parts.len() == 1 {

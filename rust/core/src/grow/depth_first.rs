@@ -82,7 +82,8 @@ impl Tasks<'_> {
             growth.route(node, (&split, position), worker, &mut children)?;
             nodes.push(summary, Some(split), &worker.ended, &worker.values);
             while let Some(child) = children.pop() {
-                let is_task = !children.is_empty() && child.rows.len() >= self.least_rows;
+                let owed = if let Index::Owed(divided, _) = &child.index { divided.len() } else { 0 };
+                let is_task = !children.is_empty() && child.rows.len() + owed >= self.least_rows;
                 stack.push(match scope {
                     Some(scope) if is_task && !matches!(child.index, Index::Leaf) => {
                         Next::Task(self.spawn(child, scope))

@@ -12,7 +12,7 @@ const BINNING: f64 = 2.0;
 const CHOOSING_A_COLUMNS_BINS: f64 = 20_000.0;
 const SORTING: f64 = 8.0;
 /// What a level of the tree saves by tallying bins in place of scanning and dividing lists.
-const SAVED_PER_LEVEL: f64 = 1.2;
+const SAVED_PER_LEVEL: f64 = 1.4;
 
 /// The bins that [`SearchPath::Binned`] allows a column.
 pub const FEW_BINS: usize = 5;
@@ -36,7 +36,8 @@ impl Paths {
             is_sparse || needs_every_order || settings.max_features.is_none_or(|drawn| drawn * 12 > width);
         let mut paths = Self { inherits_lists, ..Self::default() };
 
-        let has_bound = plan.answers.formula.shape.criterion != Criterion::AbsoluteError;
+        let has_bound =
+            plan.answers.formula.shape.criterion != Criterion::AbsoluteError && !plan.has_faint_weights;
         let can_bin = has_bound && !is_sparse && !needs_every_order && settings.splitter == Splitter::Best;
         let is_forced = settings.search_path == SearchPath::Binned;
         let might_pay = table.rows() as f64 * (SORTING - BINNING) > CHOOSING_A_COLUMNS_BINS;

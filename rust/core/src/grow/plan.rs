@@ -6,13 +6,15 @@ use super::policy::Policy;
 use super::{Algorithm, Limits, Settings, Splitter};
 use crate::data::{Examples, Kind, Target, finite_range};
 use crate::error::ensure;
-use crate::impurity::{Answers, Formula, LogTable, Shape};
+use crate::impurity::{Answers, FAINT_WEIGHT, Formula, LogTable, Shape};
 use crate::split::{Judging, Rules};
 use crate::tree::{Criterion, Header};
 use crate::{J48_TOLERANCE, Result, TOLERANCE};
 
 /// The largest target whose square can be stored.
 const MAX_TARGET: f64 = 1e150;
+/// The least that the largest weight may be, for parts of it to be stored.
+const MIN_HEAVIEST: f64 = 1e-290;
 
 #[derive(Debug, Clone)]
 pub struct Plan<'a> {
@@ -28,6 +30,8 @@ pub struct Plan<'a> {
     pub impurity_unit: f64,
     /// Whether a node holds one row once its weight is 1, as if whole-number weights were repeated rows.
     pub repeats_rows: bool,
+    /// Whether some nodes may need their weights scaled, which only the sorted search does.
+    pub has_faint_weights: bool,
     given_weights: Option<&'a [f64]>,
 }
 
@@ -91,6 +95,11 @@ impl<'a> Plan<'a> {
         );
         let value_scale =
             if largest > 0.0 && !(1e-30..1e60).contains(&largest) { scale_for(largest * 1e-50) } else { 1.0 };
+        let heaviest = extent.greatest_weight;
+        ensure!(
+            heaviest >= MIN_HEAVIEST,
+            "the largest weight is {heaviest:e}, and the least allowed is {MIN_HEAVIEST:e}; scale the weights up"
+        );
         let are_equal = extent.least_weight == extent.greatest_weight;
         let (weights, weight_unit) = match policy.weights_are_counts {
             true => (examples.weights.filter(|_| !are_equal || extent.least_weight != 1.0), 1.0),
@@ -133,10 +142,17 @@ impl<'a> Plan<'a> {
             weight_unit,
             impurity_unit: 1.0 / value_scale / if is_squared { value_scale } else { 1.0 } / outputs as f64,
             repeats_rows: settings.algorithm == Algorithm::Id3 && examples.weights.is_some_and(is_whole),
+            has_faint_weights: !policy.weights_are_counts && extent.least_weight < FAINT_WEIGHT * heaviest,
             given_weights: examples.weights,
             settings: settings.clone(),
             policy,
         })
+    }
+
+    /// A positive weight in the caller's units.
+    #[inline]
+    pub fn callers_weight(&self, weight: f64) -> f64 {
+        (weight * self.weight_unit).max(f64::MIN_POSITIVE)
     }
 
     /// Drops the rows that have no weight, or none beside the largest.

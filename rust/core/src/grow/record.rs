@@ -13,6 +13,8 @@ pub struct Weighing {
     pub sample: Sample,
     pub total: Vec<f64>,
     pub mass: f64,
+    /// The grower's weight for one unit of the sample's.
+    pub unit: f64,
     /// One per output, for absolute error.
     pub rankings: Vec<Ranking>,
     /// The class in each slot of the tally.
@@ -28,6 +30,7 @@ impl Weighing {
             sample: Sample::new(formula.clone()),
             total: Vec::new(),
             mass: 0.0,
+            unit: 1.0,
             rankings: Vec::new(),
             classes: Vec::new(),
             slots: vec![0; formula.shape.width - SUMS],
@@ -39,6 +42,7 @@ impl Weighing {
     #[inline]
     pub fn of_rows(&mut self, plan: &Plan<'_>, rows: RowSpan<'_>) {
         self.sample.fit(&plan.answers, rows, &mut self.classes, &mut self.slots);
+        self.unit = self.sample.amplify();
         let shape = self.sample.formula.shape;
         self.total.clear();
         self.total.resize(shape.width, 0.0);
@@ -56,7 +60,7 @@ impl Weighing {
     pub fn of_tally(&mut self, formula: &Formula, total: Vec<f64>) {
         self.classes.clear();
         self.classes.extend(0..self.slots.len() as u32);
-        self.mass = formula.mass(&total);
+        (self.mass, self.unit) = (formula.mass(&total), 1.0);
         (self.sample, self.total) = (Sample::new(formula.clone()), total);
     }
 
@@ -68,6 +72,7 @@ impl Weighing {
             formula: &self.sample.formula,
             total: &self.total,
             mass: self.mass,
+            weight_unit: self.unit,
             least: Size { count: f64::NEG_INFINITY, weight: f64::NEG_INFINITY },
             bounds: (f64::NEG_INFINITY, f64::INFINITY),
             sample: &self.sample,
@@ -81,7 +86,7 @@ impl Weighing {
     pub fn summary(&self, plan: &Plan<'_>) -> Summary {
         Summary {
             rows: self.total[COUNT],
-            weight: self.total[WEIGHT] * plan.weight_unit,
+            weight: plan.callers_weight(self.total[WEIGHT] * self.unit),
             impurity: match self.sample.formula.shape {
                 Shape { criterion: Criterion::Entropy, outputs: 1, .. } => {
                     of_classes(Criterion::Entropy, self.total[SUMS..].iter().copied())
@@ -124,9 +129,10 @@ impl Weighing {
         weights.clear();
         if self.sample.formula.shape.has_classes() {
             let pairs = self.classes.iter().zip(&self.total[SUMS..]).filter(|(_, weight)| **weight > 0.0);
-            weights.extend(
-                pairs.map(|(&class, weight)| ClassWeight { class, weight: weight * plan.weight_unit }),
-            );
+            weights.extend(pairs.map(|(&class, weight)| ClassWeight {
+                class,
+                weight: plan.callers_weight(weight * self.unit),
+            }));
         }
     }
 }

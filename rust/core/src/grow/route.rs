@@ -1,5 +1,7 @@
 //! The second half of the step: send a node's rows to its children, with the means to search those.
 
+use std::sync::Arc;
+
 use super::record::Weighing;
 use super::step::{Growth, Index, Node, Worker};
 use crate::Result;
@@ -8,6 +10,9 @@ use crate::split::Random;
 use crate::split::binned::{BinPlaces, Histogram};
 use crate::split::sorted::Lists;
 use crate::tree::{Route, Split};
+
+/// Divided rows are copied to the children at once while the copies are at most this many times the node's rows.
+const MOST_COPIES: usize = 4;
 
 /// A row's place under a split is its branch, or one of two more: divided, then stopped.
 #[inline]
@@ -49,10 +54,15 @@ impl Growth<'_> {
         let (own, [divided, stopped]) = heaps.split_last_chunk_mut().expect("two places follow the branches");
         let (divided, stopped) = (std::mem::take(divided), std::mem::take(stopped));
         let adds_up = node.rows.fractions.is_empty() && divided.len() == 0 && stopped.len() == 0;
+        let mut owed = None;
         if divided.len() > 0 {
             let weights: Vec<f64> =
                 own.iter().map(|rows| self.plan.answers.size(rows.span()).weight).collect();
-            share_out(&divided, own, &weights);
+            if divided.len() * branches > MOST_COPIES * node.rows.len() {
+                owed = Some((Arc::new(divided), weights.iter().sum::<f64>(), weights));
+            } else {
+                share_out(&divided, own, &weights);
+            }
         }
         worker.ended.clear();
         if stopped.len() > 0 {
@@ -63,7 +73,12 @@ impl Growth<'_> {
         let (first, depth) = (children.len(), node.depth + 1);
         let per_row = node.share / own.iter().map(Rows::len).sum::<usize>() as f32;
         for (rows, branch) in own.iter_mut().map(std::mem::take).zip(0..) {
-            let index = if self.must_be_leaf(rows.span(), depth) { Index::Leaf } else { Index::Pending };
+            let index = match &owed {
+                Some((divided, total, weights)) => {
+                    Index::Owed(divided.clone(), weights[branch as usize] / total)
+                }
+                None => self.first_index(&rows, depth),
+            };
             let (seed, share) = (Random::new(node.seed, branch).next(), per_row * rows.len() as f32);
             children.push(Node { rows, depth, seed, bounds: node.bounds, share, index });
         }

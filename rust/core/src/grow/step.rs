@@ -1,5 +1,7 @@
 //! The first half of the step that grows a node: weigh its rows, and search for its split.
 
+use std::sync::Arc;
+
 use super::Plan;
 use super::c45::TrainingSet;
 use super::draw::Draw;
@@ -47,13 +49,16 @@ pub enum Index {
     Leaf,
     /// To be built from its rows.
     Pending,
+    /// The same, once it has taken this share of its parent's divided rows. A many-way split would otherwise
+    /// hold a copy of those for every branch at once.
+    Owed(Arc<Rows>, f64),
     Binned(Box<Histogram>),
     Sorted(Lists),
 }
 
 impl Node {
     pub fn root(rows: Rows, growth: &Growth<'_>) -> Self {
-        let index = if growth.must_be_leaf(rows.span(), 0) { Index::Leaf } else { Index::Pending };
+        let index = growth.first_index(&rows, 0);
         let bounds = (f64::NEG_INFINITY, f64::INFINITY);
         Self { rows, depth: 0, seed: growth.plan.settings.seed, bounds, share: 1.0, index }
     }
@@ -92,6 +97,11 @@ impl Worker {
 }
 
 impl<'a> Growth<'a> {
+    #[inline]
+    pub fn first_index(&self, rows: &Rows, depth: u32) -> Index {
+        if self.must_be_leaf(rows.span(), depth) { Index::Leaf } else { Index::Pending }
+    }
+
     /// The stopping rules that need no more than a glance at the rows.
     #[inline]
     pub fn must_be_leaf(&self, rows: RowSpan<'_>, depth: u32) -> bool {
@@ -124,7 +134,7 @@ impl<'a> Growth<'a> {
         {
             let summary = Summary {
                 rows: 1.0,
-                weight: self.plan.answers.weight(id) * self.plan.weight_unit,
+                weight: self.plan.callers_weight(self.plan.answers.weight(id)),
                 impurity: 0.0,
             };
             return nodes.push(summary, None, &[], &values[id as usize * outputs..][..outputs]);
@@ -152,6 +162,12 @@ impl<'a> Growth<'a> {
     /// Finds a node's split, if it is to have one.
     #[inline]
     pub fn search(&self, node: &mut Node, worker: &mut Worker) -> Result<Option<Decision>> {
+        if let Index::Owed(divided, share) = &node.index {
+            self.run.check()?;
+            node.rows.extend(divided.span(), *share);
+            node.rows.sort();
+            node.index = self.first_index(&node.rows, node.depth);
+        }
         if matches!(node.index, Index::Leaf) {
             return Ok(None);
         }
@@ -256,7 +272,7 @@ impl<'a> Growth<'a> {
     #[inline]
     pub fn terms<'t>(&'t self, weighing: &'t Weighing, bounds: (f64, f64), seed: u64) -> Terms<'t> {
         let (rules, limits) = (&self.plan.rules, &self.plan.settings.limits);
-        let least_weight = limits.min_weight_fraction_leaf * self.root_weight;
+        let least_weight = limits.min_weight_fraction_leaf * self.root_weight / weighing.unit;
         let least =
             Size { count: rules.slacken(limits.min_samples_leaf), weight: rules.slacken(least_weight) };
         Terms { least, bounds, seed, ..weighing.terms(self.plan, self.run) }
@@ -271,7 +287,7 @@ impl<'a> Growth<'a> {
         let least_gain = as_mass(limits.min_gain, terms.total[WEIGHT]);
         let many_valued = self.training_set.as_ref().map_or(&[][..], |set| &set.many_valued);
         let ballot = Ballot { settings: &plan.settings, least_gain, many_valued };
-        let least_decrease = as_mass(limits.min_impurity_decrease, self.root_weight);
+        let least_decrease = as_mass(limits.min_impurity_decrease, self.root_weight / terms.weight_unit);
         (plan.policy.choose)(contest, terms, &ballot)
             .filter(|w| w.gain.max(0.0) >= least_decrease - terms.tolerance())
     }

@@ -9,7 +9,7 @@ mod tally;
 mod xlogx;
 
 pub(crate) use medians::{MedianSweep, Ranking};
-pub(crate) use sample::{Answers, Sample};
+pub(crate) use sample::{Answers, FAINT_WEIGHT, Sample};
 pub(crate) use tally::{COUNT, Formula, SUMS, Shape, Size, WEIGHT, add, specialised};
 pub(crate) use xlogx::{LogTable, xlogx};
 

@@ -7,6 +7,9 @@ use super::{COUNT, Formula, SUMS, Shape, Size, WEIGHT};
 use crate::data::{Entry, RowSpan, Target};
 use crate::tree::Criterion;
 
+/// A weight this far below the largest needs a scale of its own.
+pub const FAINT_WEIGHT: f64 = 1e-20;
+
 /// The training targets and weights, in units that keep their squares far from overflow.
 #[derive(Debug, Clone)]
 pub struct Answers<'a> {
@@ -30,13 +33,18 @@ impl Answers<'_> {
         self.weights.map_or(1.0, |weights| weights[id as usize] * self.weight_scale)
     }
 
+    /// The weight of each of some rows. None underflows to zero, however often it was divided.
+    #[inline]
+    fn weights_of(&self, rows: RowSpan<'_>) -> impl Iterator<Item = f64> {
+        rows.ids.iter().enumerate().map(move |(at, &id)| (self.weight(id) * rows.fraction(at)).max(1e-300))
+    }
+
     /// The count and weight of some rows.
     #[inline]
     pub fn size(&self, rows: RowSpan<'_>) -> Size {
         let count =
             if rows.fractions.is_empty() { rows.ids.len() as f64 } else { rows.fractions.iter().sum() };
-        let weights = rows.ids.iter().enumerate().map(|(at, &id)| self.weight(id) * rows.fraction(at));
-        let weight = if self.weights.is_some() { weights.sum() } else { count };
+        let weight = if self.weights.is_some() { self.weights_of(rows).sum() } else { count };
         Size { count: if self.weights_are_counts { weight } else { count }, weight }
     }
 
@@ -108,8 +116,7 @@ impl Sample {
             }
         }
         if answers.weights.is_some() || !rows.fractions.is_empty() {
-            self.weights
-                .extend(rows.ids.iter().enumerate().map(|(at, &id)| answers.weight(id) * rows.fraction(at)));
+            self.weights.extend(answers.weights_of(rows));
             self.counts.extend_from_slice(if answers.weights_are_counts {
                 &self.weights
             } else {
@@ -176,6 +183,18 @@ impl Sample {
             }
             self.measure_from_centre();
         }
+    }
+
+    /// Scales weights that are all faint up to about 1, since gains are compared through their fourth powers.
+    /// Returns the old weight of a new unit.
+    #[inline]
+    pub fn amplify(&mut self) -> f64 {
+        if self.weights.is_empty() || self.weights.iter().any(|&weight| weight > FAINT_WEIGHT) {
+            return 1.0;
+        }
+        let unit = self.weights.iter().copied().fold(0.0, f64::max).log2().round().exp2();
+        self.weights.iter_mut().for_each(|weight| *weight /= unit);
+        unit
     }
 
     /// Two classes can be scanned by the variance of the label: Gini is twice that, and it bounds entropy.

@@ -143,7 +143,7 @@ impl Groups {
     }
 
     fn one_vs_rest(&self, rows: &[Entry], sweep: &mut Sweep<'_>, contest: &mut Contest) {
-        for group in 0..self.codes.len() {
+        for group in (0..self.codes.len()).take_while(|_| sweep.terms.run.check().is_ok()) {
             sweep.restart(sweep.side == GapSide::Left);
             self.move_left(group, rows, sweep);
             sweep.offer(contest, Cut::After(group as u32));

@@ -5,6 +5,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use std::collections::VecDeque;
+
 use super::{Judging, Terms};
 use crate::J48_TOLERANCE;
 use crate::impurity::{WEIGHT, xlogx};
@@ -74,7 +76,7 @@ pub struct Contest {
     /// How far a gain must exceed the record: J48's rule.
     margin: f64,
     tolerance: f64,
-    records: Vec<Candidate>,
+    records: VecDeque<Candidate>,
     pub notes: Notes,
     /// One per column that has a test, unless judging is overall.
     pub findings: Vec<Finding>,
@@ -109,16 +111,17 @@ impl Contest {
     pub fn enter(&mut self, candidate: Candidate) {
         let floor = candidate.gain - self.tolerance;
         self.bar = candidate.gain + self.margin;
-        match &mut self.records[..] {
-            [only] if only.gain < floor => *only = candidate,
+        match self.records.len() {
+            1 if self.records[0].gain < floor => self.records[0] = candidate,
             _ => self.enter_among_ties(candidate, floor),
         }
     }
 
     fn enter_among_ties(&mut self, candidate: Candidate, floor: f64) {
-        let beaten = self.records.partition_point(|record| record.gain < floor);
-        self.records.drain(..beaten);
-        self.records.push(candidate);
+        while self.records.front().is_some_and(|record| record.gain < floor) {
+            self.records.pop_front();
+        }
+        self.records.push_back(candidate);
     }
 
     /// Enters a test if its gain exceeds the bar.
@@ -171,12 +174,12 @@ impl Contest {
     /// Whether nothing could displace the leader, given that no gain exceeds `highest`.
     #[inline]
     pub fn is_decided(&self, highest: f64) -> bool {
-        self.records.first().is_some_and(|leader| leader.gain >= highest - self.tolerance / 2.0)
+        self.records.front().is_some_and(|leader| leader.gain >= highest - self.tolerance / 2.0)
     }
 
     /// The tests still in the running, in order.
     pub fn into_records(self) -> Vec<Candidate> {
-        self.records
+        self.records.into()
     }
 
     /// Whether any test has been entered.
@@ -187,7 +190,7 @@ impl Contest {
     #[inline]
     pub fn take_winner(&mut self) -> Option<Candidate> {
         self.records.truncate(1);
-        self.records.pop()
+        self.records.pop_front()
     }
 }
 

@@ -319,7 +319,7 @@ fn batched_entropy(sweep: &mut Sweep<'_>, rows: &[Entry], cuts: Range<usize>, co
                 contest.enter(Candidate { column, cut: Cut::After(at), side, gain, left_weight });
             }
         }
-        if !has_more {
+        if !has_more || sweep.terms.run.check().is_err() {
             return;
         }
     }

@@ -65,7 +65,7 @@ pub fn scan_rows(sweep: &mut Sweep<'_>, rows: &[Entry], after: Size, contest: &m
         return kernel.scan(sweep, rows, cuts, contest);
     }
     let mut passed = 0;
-    for run in rows.chunk_by(|a, b| a.rank == b.rank) {
+    for run in rows.chunk_by(|a, b| a.rank == b.rank).take_while(|_| terms.run.check().is_ok()) {
         passed += run.len();
         if passed < rows.len() {
             sweep.add_rows(run);

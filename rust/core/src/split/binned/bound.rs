@@ -86,6 +86,7 @@ impl Shortlist {
             let scratch = &mut Scratch::default();
             surveys.into_iter().filter_map(|survey| narrow(survey, scratch)).collect::<Vec<_>>()
         })?;
+        terms.run.check()?;
         Ok(Self { entries: entries.into_iter().flatten().collect() })
     }
 

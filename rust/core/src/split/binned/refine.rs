@@ -94,7 +94,7 @@ impl Shortlist {
             }
         })?;
         contests.into_iter().for_each(|later| contest.merge(later));
-        Ok(())
+        terms.run.check()
     }
 }
 
