@@ -7,7 +7,7 @@ use crate::split::Judging;
 use crate::tree::Criterion;
 use crate::{Result, Run};
 
-// Measured costs, in nanoseconds per cell unless said otherwise. Only their ratios matter.
+// Rough costs, in nanoseconds per cell unless said otherwise. Only their ratios matter.
 const BINNING: f64 = 2.0;
 const CHOOSING_A_COLUMNS_BINS: f64 = 20_000.0;
 const SORTING: f64 = 8.0;

@@ -1,7 +1,7 @@
 //! Divides a node's lists among its children, keeping their order.
 
 use super::lists::{List, Lists, SHARED_ENTRIES, Shelf};
-use crate::data::{Entry, deal_to_one};
+use crate::data::{Entry, deal_in_two, deal_to_one};
 use crate::{Result, Run};
 
 /// Marks a row that a child does not get.
@@ -75,12 +75,8 @@ impl Moves {
         if self.is_two_way {
             // Full lists divide as one long list, so a tiny node does not pay for a loop per column.
             let sizes = [self.counts[0] as usize, self.counts[1] as usize];
-            // SAFETY: a full list holds each of the node's rows once, the table has an entry for each, and
-            // `divide_full` makes room for every list's share and one more.
-            let copy = |entries: &[Entry], sides: [&mut Vec<Entry>; 2]| unsafe {
-                copy_to_two(entries, &self.tables, sides)
-            };
-            let [left, right] = shelf.divide_full(sizes, copy);
+            let [left, right] =
+                shelf.divide_full(sizes, |entries, sides| copy_to_two(entries, &self.tables, sides));
             if self.wanted[0] == 0 {
                 receive(left);
             }
@@ -132,30 +128,13 @@ impl Moves {
     }
 }
 
-/// `data::deal_in_two` for whole lists, without the checks that take a third of its time. This is the hottest
-/// loop of a deep tree.
-///
-/// # Safety
-/// The entries' rows must be positions in `table`, and each side must have room for one more than it will get.
 #[inline(never)]
-unsafe fn copy_to_two(entries: &[Entry], table: &[u32], [left, right]: [&mut Vec<Entry>; 2]) {
-    let (left_room, right_room) = (left.spare_capacity_mut(), right.spare_capacity_mut());
-    let mut to_right = 0;
-    for (at, entry) in entries.iter().enumerate() {
-        // SAFETY: the caller's promise. A side's next slot is at most the number of entries that it gets.
-        unsafe {
-            let code = *table.get_unchecked(entry.row as usize);
-            let moved = Entry { row: code >> 1, rank: entry.rank };
-            left_room.get_unchecked_mut(at - to_right).write(moved);
-            right_room.get_unchecked_mut(to_right).write(moved);
-            to_right += (code & 1) as usize;
-        }
-    }
-    // SAFETY: each side's count advanced only past a slot that had just been written.
-    unsafe {
-        left.set_len(left.len() + entries.len() - to_right);
-        right.set_len(right.len() + to_right);
-    }
+fn copy_to_two(entries: &[Entry], table: &[u32], sides: [&mut Vec<Entry>; 2]) {
+    let moved = |entry: &Entry| {
+        let code = table[entry.row as usize];
+        (Entry { row: code >> 1, rank: entry.rank }, code & 1 == 1)
+    };
+    deal_in_two(entries.iter().map(moved), sides);
 }
 
 #[inline]

@@ -1,6 +1,6 @@
 //! The screen's AVX2 loops: the formulas of `kernels`, on four lists at once.
 //!
-//! Lanes are filled by broadcasting loads and blends, which measure three times as fast as gather instructions.
+//! Lanes are filled by broadcasting loads and blends, since gather instructions measured slower than scalar loads.
 
 use std::arch::x86_64::*;
 
