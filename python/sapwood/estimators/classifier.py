@@ -10,6 +10,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags, metadata_routing
 
 from sapwood.estimators.base import TreeEstimator
+from sapwood.table import match_classes, read_weights
 
 if TYPE_CHECKING:
     from sapwood import _core
@@ -73,6 +74,28 @@ class TreeClassifier(ClassifierMixin, TreeEstimator):  # type: ignore[misc]
         shares = self.predict_proba(X)
         with np.errstate(divide="ignore"):
             return [np.log(output) for output in shares] if isinstance(shares, list) else np.log(shares)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the accuracy: the share of the rows whose every output is predicted right.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As in `fit`. A class that training did not have is never right.
+
+        Returns
+        -------
+        float
+        """
+        # scikit-learn's accuracy_score refuses many classes that `fit` takes, such as dates and intervals.
+        predicted, classes = self.predict(X), _classes(self._fitted())
+        rows = len(predicted)
+        outputs = zip(classes, match_classes(y, rows, classes).T, predicted.reshape(rows, -1).T, strict=True)
+        right = [
+            (truth < len(labels)) & (labels.take(truth, mode="clip") == answers)
+            for labels, truth, answers in outputs
+        ]
+        return float(np.average(np.all(right, axis=0), weights=read_weights(sample_weight, rows)))
 
     @property
     def classes_(self) -> Any:
