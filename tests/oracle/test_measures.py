@@ -64,7 +64,7 @@ def test_an_id_has_the_best_gain_and_a_poor_ratio():
     X = pd.DataFrame({"id": [f"row {at}" for at in range(256)], "size": np.arange(256) % 2})
     y = np.where(X["size"] == 1, "large", "small")
     assert measures.split_information(X["id"]) == pytest.approx(8)
-    for categorical_features in [None, [False, True], ["size"]]:
+    for categorical_features in [None, [False, True], ["size"], {"size"}]:
         ranking = rank_features(X, y, by="gain_ratio", categorical_features=categorical_features)
         assert ranking["feature"].tolist() == ["size", "id"]
         assert ranking["information_gain"] == pytest.approx([1, 1])

@@ -11,6 +11,7 @@ import numpy as np
 from sapwood.export.conditions import sides
 from sapwood.export.outcomes import Outcomes
 from sapwood.export.outline import outline
+from sapwood.export.results import outputs
 from sapwood.export.wording import Wording, literal, percent
 
 if TYPE_CHECKING:
@@ -145,7 +146,7 @@ def explain(tree: Tree, row: Any) -> Explanation:
     probabilities: Any = None
     if tree.classes is not None:
         verdict += f"  [{outcomes.rates(outcome)}]"
-        blocks = np.split(answer[0], np.cumsum(tree.n_classes)[:-1])
+        blocks = [answer[0, output.block] for output in outputs(tree)]
         probabilities = blocks[0] if len(blocks) == 1 else blocks
     text = "\n".join([*("  " * min(level, _DEEPEST_INDENT) + line for level, line in lines), verdict])
     return Explanation(outcomes.prediction(outcome), probabilities, tuple(steps), tuple(leaves), text)

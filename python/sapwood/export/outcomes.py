@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from sapwood.export.results import batches, likeliest
 from sapwood.export.wording import amount, counted, literal, percent, rounded
 
 if TYPE_CHECKING:
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from sapwood.tree import Tree
     from sapwood.tree.nodes import Node
 
-_CELLS_AT_ONCE = 1 << 18
 _CLASSES_IN_WORDS = 4
 
 
@@ -53,11 +53,9 @@ class Outcomes:
         self.reweighted = tree.class_weight is not None and tree.n_outputs == 1
 
     def of_nodes(self, nodes: NDArray[np.intp]) -> Iterator[Outcome]:
-        """Give each node's outcome, reading so few at once that memory never follows nodes times classes."""
+        """Give each node's outcome."""
         core = self._tree.core
-        step = max(1, _CELLS_AT_ONCE // max(1, sum(map(len, self._classes))))
-        for start in range(0, len(nodes), step):
-            some = nodes[start : start + step]
+        for some in batches(self._tree, nodes):
             weights = np.array([core.class_weights(at) for at in some.tolist()]) if self.reweighted else None
             yield from self.of_answers(core.answers(some), weights)
 
@@ -85,8 +83,7 @@ class Outcomes:
         present = np.flatnonzero(probabilities.any(axis=0))
         probabilities, observed = probabilities[:, present], observed[:, present]
         rows = np.arange(len(probabilities))
-        near_best = probabilities >= probabilities.max(axis=1, keepdims=True) - self._tree.class_tolerance
-        picks = [near_best.argmax(axis=1)]
+        picks = [likeliest(probabilities, self._tree.class_tolerance)]
         unpicked = probabilities.copy()
         for _ in range(min(self._limit, probabilities.shape[1]) - 1):
             unpicked[rows, picks[-1]] = -1

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from sapwood.export.conditions import Condition, PathConditions, ways_out
+from sapwood.tree.listing import DIVIDE, SUBSET
 from sapwood.tree.nodes import Categories, Node
 
 if TYPE_CHECKING:
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from sapwood.tree import Tree
 
 _SHORT_LIST = 6
-_DIVIDE, _SUBSET = -1, 4  # as the core's arrays write them
 
 
 class Entry(NamedTuple):
@@ -87,14 +87,14 @@ def notes(tree: Tree) -> list[str]:
     """Say what holds for the whole tree and no condition shows."""
     arrays = tree.arrays
     inner = arrays["column"] >= 0
-    divides = inner & (arrays["gap"] == _DIVIDE)
+    divides = inner & (arrays["gap"] == DIVIDE)
     columns = tree.schema.columns
     found = []
     if divides.any():
         found.append(
             "A row whose value is missing is divided among the branches in proportion to their weight."
         )
-    if (arrays["rule"][divides] == _SUBSET).any():
+    if (arrays["rule"][divides] == SUBSET).any():
         found.append("A category that neither branch names counts as missing.")
     elif any(columns[column].categories for column in np.unique(arrays["column"][inner]).tolist()):
         found.append("A category not seen in training counts as missing.")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 if TYPE_CHECKING:
-    from numpy.typing import NDArray
+    from numpy.typing import ArrayLike, NDArray
 
     from sapwood.tree import Tree
     from sapwood.tree.nodes import Node
@@ -31,8 +31,18 @@ class Output(NamedTuple):
 
     def winners(self, answers: NDArray[np.float64], tolerance: float) -> NDArray[np.intp]:
         """Give the place in `classes` of each answer's predicted class."""
-        shares = answers[:, self.block]
-        return np.asarray((shares >= shares.max(axis=1, keepdims=True) - tolerance).argmax(axis=1))
+        return likeliest(answers[:, self.block], tolerance)
+
+
+def likeliest(probabilities: NDArray[np.float64], tolerance: float) -> NDArray[np.intp]:
+    """Give the first place in each row whose probability is within the tolerance of the highest."""
+    return np.asarray((probabilities >= probabilities.max(axis=1, keepdims=True) - tolerance).argmax(axis=1))
+
+
+def batches(tree: Tree, nodes: ArrayLike) -> list[NDArray[np.intp]]:
+    """Divide nodes into batches so small that their answers never take memory as nodes times classes."""
+    ids, step = np.asarray(nodes, np.intp), max(1, _CELLS_AT_ONCE // int(tree.n_classes.sum()))
+    return [ids[start : start + step] for start in range(0, len(ids), step)]
 
 
 def outputs(tree: Tree) -> list[Output]:
@@ -71,10 +81,8 @@ def ending_answers(tree: Tree, nodes: Sequence[Node]) -> Iterator[tuple[int, NDA
         for node in nodes
         if node.is_leaf or node.gap == "stop" or getattr(node.test, "grouping", None) == "per_value"
     ]
-    step = max(1, _CELLS_AT_ONCE // int(tree.n_classes.sum()))
-    for start in range(0, len(ends), step):
-        some = ends[start : start + step]
-        yield from zip(some, tree.answers(some), strict=True)
+    for some in batches(tree, ends):
+        yield from zip(some.tolist(), tree.answers(some), strict=True)
 
 
 def distinct_answers(tree: Tree, nodes: Sequence[Node]) -> tuple[NDArray[np.float64], list[int]]:

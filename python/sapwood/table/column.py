@@ -101,7 +101,7 @@ class Column:
             return self.categories[int(min(max(number, 0), len(self.categories) - 1))]
         if self.unit is None:
             return float(number)
-        return clock.make_value(self.kind, self._nanoseconds(number), self.zone)
+        return clock.make_value(self.kind, self.nanoseconds(number), self.zone)
 
     def text(self, number: float) -> str:
         """The value that `decode` gives, written exactly.
@@ -113,7 +113,19 @@ class Column:
         """
         if self.unit is None or math.isnan(number):
             return str(self.decode(number))
-        return clock.write_value(self.kind, self._nanoseconds(number), self.zone)
+        return clock.write_value(self.kind, self.nanoseconds(number), self.zone)
+
+    def nanoseconds(self, number: float) -> int:
+        """The time that `decode` gives, counted from 1970 in UTC, from midnight or from zero.
+
+        Parameters
+        ----------
+        number : float
+            As for `decode`, but not NaN.
+        """
+        assert self.unit is not None
+        count = math.floor(min(max(number, -(2.0**100)), 2.0**100))
+        return (count + self.origin) * clock.NANOSECONDS[self.unit]
 
     def read(self, cells: Cells) -> NDArray[Any]:
         """Encode a whole column for the core, which takes a negative code of a category as missing.
@@ -157,11 +169,6 @@ class Column:
     @cached_property
     def _families(self) -> set[str]:
         return families_of(self.categories) | (TEMPORAL_FAMILIES if self.of_times else set())
-
-    def _nanoseconds(self, number: float) -> int:
-        assert self.unit is not None
-        count = math.floor(min(max(number, -(2.0**100)), 2.0**100))
-        return (count + self.origin) * clock.NANOSECONDS[self.unit]
 
     def _accept_only_gaps(self, cells: Cells) -> NDArray[Any]:
         if not self.blank and first_known(cells) is not None:

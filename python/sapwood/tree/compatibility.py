@@ -39,6 +39,11 @@ class NodeArrays:
         return {name: frozen(array) for name, array in self.core.arrays().items()}
 
     @property
+    def n_classes(self) -> NDArray[np.intp]:
+        """The number of classes of each output; ones for regression."""
+        return np.array(self.core.class_counts or [1] * self.core.outputs, dtype=np.intp)
+
+    @property
     def _binary(self) -> Mapping[str, NDArray[Any]]:
         unfit = (self.arrays["rule"] > IS_KNOWN) | (self.arrays["branches"] > 2)
         if unfit.any():
@@ -105,7 +110,7 @@ class NodeArrays:
 
     def _by_output(self, answers: NDArray[np.float64]) -> NDArray[np.float64]:
         """Give each output its own row, padded with zeros to the most classes."""
-        counts = np.array(self.core.class_counts or [1] * self.core.outputs)
+        counts = self.n_classes
         shape = len(answers), len(counts), counts.max()
         if counts.min() == counts.max():
             return answers.reshape(shape)

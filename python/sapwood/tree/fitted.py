@@ -108,11 +108,6 @@ class Tree(NodeArrays):
         return self.core.outputs
 
     @property
-    def n_classes(self) -> NDArray[np.intp]:
-        """The number of classes of each output; ones for regression."""
-        return np.array(self.core.class_counts or [1] * self.n_outputs, dtype=np.intp)
-
-    @property
     def max_n_classes(self) -> int:
         """The most classes of any output."""
         return int(self.n_classes.max())

@@ -13,13 +13,14 @@ from sapwood import _core
 from sapwood.tree.nodes import Categories, IsKnown, Node, Route, Surrogate, Test, Threshold
 
 # The core's numbers for rules and gaps.
-LEAF, THRESHOLD, IS_KNOWN = 0, 1, 2
+LEAF, THRESHOLD, IS_KNOWN, PER_VALUE, SUBSET, ONE_VS_REST = range(6)
+DIVIDE, STOP = -1, -2
 _GROUPINGS: dict[int, Literal["per_value", "subset", "one_vs_rest"]] = {
-    3: "per_value",
-    4: "subset",
-    5: "one_vs_rest",
+    PER_VALUE: "per_value",
+    SUBSET: "subset",
+    ONE_VS_REST: "one_vs_rest",
 }
-_GAPS: dict[int, Route] = {-1: "divide", -2: "stop"}
+_GAPS: dict[int, Route] = {DIVIDE: "divide", STOP: "stop"}
 
 
 class Nodes(Sequence[Node]):

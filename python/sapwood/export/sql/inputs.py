@@ -7,7 +7,6 @@ import re
 from typing import TYPE_CHECKING
 
 from sapwood.export.sql.dialects import Dialect
-from sapwood.table.clock import NANOSECONDS
 
 if TYPE_CHECKING:
     from sapwood.table import Column
@@ -40,7 +39,7 @@ class Input:
             return str(math.floor(threshold))
         if column.unit is None:
             return dialect.number(threshold)
-        nanoseconds = (column.origin + math.floor(threshold)) * NANOSECONDS[column.unit]
+        nanoseconds = column.nanoseconds(threshold)
         if column.kind == "duration":
             return dialect.duration(nanoseconds)
         return dialect.moment(nanoseconds, column.kind, column.zone is not None)
