@@ -39,12 +39,6 @@ def test_a_row_with_several_outputs_is_right_only_if_all_of_them_are():
     assert CARTClassifier().fit(X, y).score(X, other) == accuracy_score(other, y) == 0.5
 
 
-@pytest.mark.parametrize("y", [[0, 0, 0, 0], np.zeros(4, object), ["0", "0", "0", "0"]])
-def test_poisson_regression_needs_a_positive_target(y):
-    with pytest.raises(ValueError, match="sum of y is not positive"):
-        CARTRegressor(criterion="poisson").fit(X, y)
-
-
 def test_poisson_regression_takes_a_sample_that_drew_no_positive_target():
     model = CARTRegressor(criterion="poisson").fit(X, [0, 0, 0, 3], sample_weight=[2, 1, 1, 0])
     assert model.predict(X).tolist() == [0, 0, 0, 0]

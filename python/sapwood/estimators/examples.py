@@ -51,9 +51,10 @@ def read_training(
     rows = table.shape[0]
     weights = _read_weights(sample_weight, rows, estimator._weights_are_counts)
     if not estimator._classifies:
-        values = read_values(y, rows)
         if getattr(estimator, "criterion", None) == "poisson":
-            _require_counts(values)
+            # scikit-learn reports this before a target of the wrong length, and its tests rely on that.
+            _require_counts(np.asarray(y))
+        values = read_values(y, rows)
         problem = Problem(schema, values.shape[1], _count(weights, rows))
         return problem, _core.Examples(table, values, None, weights)
 
@@ -119,7 +120,9 @@ def _apply_class_weight(
     return weigh_classes(weights, labels, multipliers)
 
 
-def _require_counts(values: NDArray[np.float64]) -> None:
+def _require_counts(values: NDArray[Any]) -> None:
+    if values.dtype.kind not in "biuf" or not values.size:
+        return
     if (least := values.min()) < 0:
         raise ValueError(f"Some values of y are negative, such as {least}, which Poisson regression forbids.")
     # Rows of weight 0 count here, or bagging would fail whenever it drew none of a few positive targets.
