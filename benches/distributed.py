@@ -30,7 +30,7 @@ from benches.timing import machine_is_busy
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "dask.md"
 WORKERS = 2
 ROWS, PARTITIONS, DEPTH = 8_000_000, 16, 8
-WORKER_MEMORY, FILE_ROWS, DEEP = 400 * 10**6, 250_000, 10
+WORKER_MEMORY, FILE_ROWS, DEEP = 600 * 10**6, 400_000, 10
 MANY_ROWS, MANY_WORKERS = 10**9, 64
 
 
@@ -270,6 +270,7 @@ def main() -> None:
     # The driver's memory is measured first, before it has held any table.
     with tempfile.TemporaryDirectory() as folder:
         large = out_of_core(Path(folder), scale)
+    print(*large, sep="\n\n", end="\n\n", flush=True)
     with tempfile.TemporaryDirectory() as folder:
         held = in_cluster(Path(folder), scale)
     import xgboost
@@ -278,10 +279,9 @@ def main() -> None:
         f"Measured by `python -m benches.distributed` on {hardware()}, with {WORKERS} worker processes of "
         f"one thread on loopback, Dask {metadata.version('dask')} and XGBoost {xgboost.__version__}."
     )
-    report = "\n\n".join([opening, *held, *large])
-    print(report)
+    print(*held, opening, sep="\n\n")
     if scale == 1:
-        splice(PAGE, report)
+        splice(PAGE, "\n\n".join([opening, *held, *large]))
 
 
 if __name__ == "__main__":

@@ -165,6 +165,18 @@ def test_arrays_of_unknown_length_and_a_series_in_memory_are_lined_up():
     )
 
 
+def test_a_few_columns_of_parquet_line_up_though_dask_merges_their_partitions(tmp_path):
+    in_parts(TABLE, 12).to_parquet(tmp_path)
+    lazy, columns, model = dd.read_parquet(tmp_path), ["wide", "narrow", "gappy"], CARTRegressor(max_depth=3)
+    assert lazy["value"].optimize().npartitions < 12
+    apart = dd.read_parquet(tmp_path, columns=columns), dd.read_parquet(tmp_path, columns=["value"])["value"]
+    for X in (lazy[columns], lazy[columns].to_dask_array(), apart[0]):
+        expected = clone(model).fit(X.compute(), TABLE["value"])
+        for y in (lazy["value"], lazy["value"].to_dask_array(), TABLE["value"], apart[1]):
+            assert_same_tree(model.fit(X, y), expected)
+        np.testing.assert_array_equal(model.predict(X).compute(), model.predict(X.compute()))
+
+
 def test_parquet_that_does_not_fit_is_read_again_in_each_pass(tmp_path, monkeypatch):
     limit(monkeypatch, tally_bytes=2**24, batch_bytes=2**24, pass_bytes=2**24)
     in_parts(TABLE, 4).to_parquet(tmp_path)

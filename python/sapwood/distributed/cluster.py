@@ -13,10 +13,12 @@ from dask.system import CPU_COUNT
 from dask.task_spec import DataNode, List, Task, TaskRef
 from dask.utils import parse_bytes
 
-from sapwood.distributed.partitions import Graph
+Graph = dict[Any, Any]
 
 _MIB = 2**20
 _FAN_IN = 4
+_LIBRARIES = 256 * _MIB
+"""About what a worker takes once it has loaded pandas and read some Parquet."""
 
 
 class Tasks:
@@ -58,22 +60,23 @@ class Cluster:
         How many tasks run at once.
     memory : int
         The bytes that each of them may use.
+    room : int
+        The bytes of partitions that may be kept between passes.
     """
 
     def __init__(self) -> None:
         self._get: Any = get_scheduler() or dask.threaded.get  # type: ignore[no-untyped-call]
         self._client = getattr(self._get, "__self__", None)
         self.threads, self.memory = int(dask.config.get("num_workers", None) or CPU_COUNT), 512 * _MIB
+        libraries = 0
         if self._client and (workers := self._client.scheduler_info(n_workers=-1)["workers"].values()):
             self.threads = sum(worker["nthreads"] for worker in workers)
             limits = [each["memory_limit"] // each["nthreads"] for each in workers if each["memory_limit"]]
             self.memory = min(limits, default=self.memory)
+            libraries = len(workers) * _LIBRARIES
         self.memory = parse_bytes(dask.config.get("sapwood.memory-per-thread", self.memory))
-
-    @property
-    def room(self) -> int:
-        """The bytes of partitions that may be kept between passes."""
-        return self.threads * self.memory // 3
+        total = self.threads * self.memory
+        self.room = min(total // 3, total // 2 - libraries)
 
     def capacity(self, rows: int, parts: int, table_bytes: int) -> dict[str, int]:
         """The core's `Capacity` for a table.

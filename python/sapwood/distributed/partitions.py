@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,13 +11,14 @@ from itertools import accumulate, pairwise
 from numbers import Real
 from typing import Any, NamedTuple
 
+import dask
 import numpy as np
 from dask.sizeof import sizeof
 from dask.task_spec import DataNode, Task, TaskRef
 
+from sapwood.distributed.cluster import Cluster, Graph, Tasks
 from sapwood.table.sources import is_dask
 
-Graph = dict[Any, Any]
 Rows = tuple[Any, Any, Any]
 """X, y and sample_weight, whole or for one partition."""
 
@@ -68,7 +70,7 @@ def line_up(rows: Rows) -> LinedUp:
     X = by_rows(rows[0])
     graph: Graph = {}
     given = {"X": X, "y": rows[1], "sample_weight": rows[2]}
-    frames = {name: each for name, each in given.items() if _is_frame(each)}
+    frames = {name: each for name, each in given.items() if _is_frame(X) and _is_frame(each)}
     for name, frame in frames.items():
         _require_partitions(X, frame, name)
     inputs: dict[str, list[Any]] = {}
@@ -80,9 +82,11 @@ def line_up(rows: Rows) -> LinedUp:
         inputs = {
             name: [Task(None, _one_of, each, at) for each in together] for at, name in enumerate(frames)
         }
-    inputs = {"X": inputs["X"] if "X" in inputs else references(X, graph), **inputs}
-    for name in given.keys() - inputs.keys():
-        inputs[name] = _beside(X, given[name], name, graph)
+    own = inputs["X"] if "X" in inputs else references(X, graph)
+    for name, values in (("y", rows[1]), ("sample_weight", rows[2])):
+        if name not in inputs:
+            inputs[name] = _beside(X, own, values, name, graph)
+    inputs["X"] = own
     by_partition = zip(*(inputs[name] for name in given), strict=True)
     return LinedUp(graph, [Task(None, Partition, number, *each) for number, each in enumerate(by_partition)])
 
@@ -96,7 +100,9 @@ def by_rows(X: Any) -> Any:
 
 def references(collection: Any, graph: Graph) -> list[TaskRef]:
     """Add a collection's tasks to a graph, and refer to each of its partitions."""
-    delayed = collection.to_delayed()
+    # Tuning merges the partitions of a few columns of Parquet, and they would no longer line up.
+    with dask.config.set({"optimization.tune.active": False}):
+        delayed = collection.to_delayed()
     delayed = delayed.ravel() if isinstance(delayed, np.ndarray) else delayed
     graph.update(delayed[0].dask)
     return [TaskRef(each.key) for each in delayed]
@@ -122,26 +128,47 @@ def _require_partitions(X: Any, other: Any, name: str) -> None:
         )
 
 
-def _beside(X: Any, values: Any, name: str, graph: Graph) -> list[Any]:
-    """An input for each partition of X, from a Dask Array, a vector in memory, a number or None."""
+def _beside(X: Any, partitions: list[Any], values: Any, name: str, graph: Graph) -> list[Any]:
+    """An input for each of the partitions of X, from any vector, a number or None.
+
+    Arrays that were made from the columns of one Parquet table may well be chunked differently.
+    """
     if values is None or isinstance(values, Real):
-        return [values] * int(X.npartitions)
+        return [values] * len(partitions)
     values = values if hasattr(values, "shape") else np.array(values, object)
     if not values.shape:
         raise ValueError(f"{name} must have a value for each row, not {values!r}.")
-    if math.isnan(values.shape[0]):
-        _require_partitions(X, values, name)
-        return references(values, graph)
-    lengths = _lengths(X)
-    if sum(lengths) != values.shape[0]:
-        raise ValueError(f"X has {sum(lengths)} rows but {name} has {values.shape[0]}.")
-    if is_dask(values):
-        return references(values.rechunk((lengths, *values.shape[1:])), graph)
-    by_position = getattr(values, "iloc", values)
-    return [DataNode(None, by_position[start:end]) for start, end in pairwise(accumulate(lengths, initial=0))]
+    pieces = references(values, graph) if is_dask(values) else [values]
+    ends, own = _ends(X, partitions, graph), _ends(values, pieces, graph)
+    if ends[-1] != own[-1]:
+        raise ValueError(f"X has {ends[-1]} rows but {name} has {own[-1]}.")
+    if not is_dask(values):
+        return [DataNode(None, take(values, slice(*span))) for span in pairwise(ends)]
+    inputs = []
+    for start, end in pairwise(ends):
+        first = min(bisect_right(own, start), len(pieces)) - 1
+        met = range(first, max(bisect_left(own, end), first + 1))
+        spans = [Task(None, take, pieces[at], slice(max(start - own[at], 0), end - own[at])) for at in met]
+        inputs.append(Task(None, _join, *spans))
+    return inputs
 
 
-def _lengths(X: Any) -> tuple[int, ...]:
-    if _is_frame(X):
-        return tuple(X.map_partitions(len).compute())
-    return tuple((X[:, :1].compute_chunk_sizes() if math.isnan(X.shape[0]) else X).chunks[0])
+def _ends(data: Any, pieces: list[Any], graph: Graph) -> list[int]:
+    """0, and the row at which each piece ends."""
+    if not is_dask(data):
+        lengths = [data.shape[0]]
+    elif _is_frame(data) or math.isnan(data.shape[0]):
+        tasks = Tasks(graph)
+        lengths = Cluster().compute(tasks, [tasks.add("count", len, piece) for piece in pieces])
+    else:
+        lengths = data.chunks[0]
+    return list(accumulate(lengths, initial=0))
+
+
+def take(data: Any, rows: Any) -> Any:
+    """Rows of an array or of pandas, by position."""
+    return getattr(data, "iloc", data)[rows]
+
+
+def _join(*pieces: Any) -> Any:
+    return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)

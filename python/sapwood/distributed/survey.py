@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sapwood.distributed.digests import Digest, add_digests, digest
-from sapwood.distributed.partitions import Partition
+from sapwood.distributed.partitions import Partition, take
 from sapwood.distributed.reading import Reader, sample_weights
 from sapwood.table import Schema, read_classes, read_values
 from sapwood.table.arrays import as_objects
@@ -137,7 +137,7 @@ def _add(first: Survey, second: Survey) -> Survey:
         sizes=first.sizes | second.sizes,
         counted=first.counted + second.counted,
         samples=[
-            (lots[:count], _take(rows, np.arange(count)))
+            (lots[:count], take(rows, np.arange(count)))
             for lots, rows in samples
             if (count := int(np.searchsorted(lots, highest, "right")))
         ],
@@ -152,8 +152,4 @@ def _sample(partition: Partition) -> tuple[NDArray[np.float64], Any]:
     random, count = np.random.default_rng(partition.number), min(_SAMPLE_ROWS, partition.rows)
     # The gaps between the lowest of n uniform lots are exponential with mean 1/n, so no more are drawn.
     lots = random.exponential(1 / partition.rows, count).cumsum()
-    return lots, _take(partition.X, random.choice(partition.rows, count, replace=False))
-
-
-def _take(X: Any, rows: NDArray[Any]) -> Any:
-    return getattr(X, "iloc", X)[rows]
+    return lots, take(partition.X, random.choice(partition.rows, count, replace=False))
