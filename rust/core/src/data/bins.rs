@@ -7,7 +7,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::edges::{Edges, Finder, MAX_BINS, low_bits};
-use super::{Cell, Column, Kind, Table, finite_range, sorted_known, with_cells};
+use super::{Cell, Cells, Column, Kind, Table, finite_range, sorted_known, with_cells};
 use crate::vector::widened;
 use crate::{Result, Run};
 
@@ -35,31 +35,15 @@ impl Binning {
         }
         let mut sample = Vec::new();
         table.gather(column, &spread(table.rows(), (table.rows() / 16).clamp(1024, 4096)), &mut sample);
-        let (least, greatest) = finite_range(&sample);
-        let integers = match table.columns()[column] {
-            _ if most < MAX_BINS || greatest - least > 255.0 => None,
-            Column::U8(_) if greatest - least > 127.0 => Some((0.0, 255.0)),
-            Column::F32(_) | Column::F64(_) => None,
-            cells => with_cells!(cells, cells => cells.first().map(|&first| {
-                let widen = |(low, high), &cell| (if cell < low { cell } else { low }, if cell > high { cell } else { high });
-                let (low, high) = cells.fold((first, first), widen);
-                (low.number(), high.number())
-            }), else None),
-        };
-        if let Some((least, greatest)) = integers.filter(|(least, greatest)| greatest - least < 256.0) {
-            return Self::Integers { least, count: (greatest - least) as u32 + 1 };
+        match small_integers(table.columns()[column], &sample).filter(|_| most == MAX_BINS) {
+            Some((least, greatest)) => Self::Integers { least, count: (greatest - least) as u32 + 1 },
+            None => Self::from_sample(&sample, most),
         }
-        // Fewer bins make every node cheaper and leave more to refine, which suits a smaller table.
-        let ranges = if table.rows() < 400_000 { most.min(200) } else { most };
-        Self::of_edges(Edges::from_sample(&sorted_known(&sample), most, ranges))
     }
 
     /// At most `most` ranges for an ordered column with values like these.
     pub fn from_sample(sample: &[f64], most: usize) -> Self {
-        Self::of_edges(Edges::from_sample(&sorted_known(sample), most, most))
-    }
-
-    fn of_edges(edges: Edges) -> Self {
+        let edges = Edges::from_sample(&sorted_known(sample), most);
         Self::Ranges { mixed: vec![!edges.repeats; edges.tops.len()], edges }
     }
 
@@ -100,6 +84,25 @@ impl Binning {
         if let Self::Ranges { mixed, .. } = self {
             mixed.iter_mut().zip(found).for_each(|(mixed, found)| *mixed |= found);
         }
+    }
+}
+
+/// The range of a column of an integer type, if it spans at most 256 values.
+fn small_integers(column: Column<'_>, sample: &[f64]) -> Option<(f64, f64)> {
+    fn range<T: Cell + PartialOrd>(cells: Cells<'_, T>) -> Option<(f64, f64)> {
+        let widen = |(low, high): (T, T), &cell: &T| {
+            (if cell < low { cell } else { low }, if cell > high { cell } else { high })
+        };
+        let (low, high) = cells.fold((*cells.first()?, *cells.first()?), widen);
+        Some((low.number(), high.number()))
+    }
+    let (least, greatest) = finite_range(sample);
+    match column {
+        Column::F32(_) | Column::F64(_) => None,
+        Column::U8(_) if greatest - least > 127.0 => Some((0.0, 255.0)),
+        _ if greatest - least > 255.0 => None,
+        _ => with_cells!(column, cells => range(cells), else None)
+            .filter(|(least, greatest)| greatest - least < 256.0),
     }
 }
 

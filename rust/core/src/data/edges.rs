@@ -20,8 +20,8 @@ pub struct Edges {
 }
 
 impl Edges {
-    /// A bin per value of a sorted sample if at most `most` will do, else about `ranges` of equal shares.
-    pub fn from_sample(sorted: &[f64], most: usize, ranges: usize) -> Self {
+    /// A bin per value of a sorted sample if at most `most` will do, else that many of about equal shares.
+    pub fn from_sample(sorted: &[f64], most: usize) -> Self {
         let runs: Vec<&[f64]> = sorted.chunk_by(|a, b| a == b).collect();
         // Values met once suggest others that were not met, which must be kept out of a common value's bin.
         let has_rare = runs.iter().any(|run| run.len() == 1);
@@ -44,7 +44,7 @@ impl Edges {
             }
             tops
         };
-        let first = if runs.len() < most { 1 } else { sorted.len().div_ceil(ranges - 1) };
+        let first = if runs.len() < most { 1 } else { sorted.len().div_ceil(most - 1) };
         let mut quotas = std::iter::successors(Some(first), |quota| Some(quota + quota / 4 + 1));
         let tops = quotas.find_map(|quota| Some(tops_for(quota)).filter(|tops| tops.len() <= most));
         let repeats = runs.len() < most || runs.iter().any(|run| run.len() >= first.max(2));

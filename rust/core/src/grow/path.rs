@@ -1,7 +1,7 @@
 //! Which search serves a node. The choice affects only the time taken.
 
 use super::{Missing, Plan, SearchPath, Splitter};
-use crate::data::{Binning, Bins, Column, MAX_BINS, Table};
+use crate::data::{Binning, Bins, Column, Kind, MAX_BINS, Table};
 use crate::impurity::Shape;
 use crate::split::Judging;
 use crate::tree::Criterion;
@@ -40,7 +40,9 @@ impl Paths {
             plan.answers.formula.shape.criterion != Criterion::AbsoluteError && !plan.has_faint_weights;
         let can_bin = has_bound && !is_sparse && !needs_every_order && settings.splitter == Splitter::Best;
         let is_forced = settings.search_path == SearchPath::Binned;
-        let might_pay = table.rows() as f64 * (SORTING - BINNING) > CHOOSING_A_COLUMNS_BINS;
+        let ordered = table.kinds().iter().filter(|&&kind| kind == Kind::Ordered).count();
+        let might_pay = (table.rows() * width) as f64 * (SORTING - BINNING)
+            > CHOOSING_A_COLUMNS_BINS * (ordered + 2) as f64;
         if !can_bin || settings.search_path == SearchPath::Sorted || !(is_forced || might_pay) {
             return Ok(paths);
         }
@@ -75,7 +77,7 @@ impl Paths {
                 as i32;
         let to_the_end = (2f64.powi(levels) - 1.0) * self.per_histogram;
         plan.settings.search_path == SearchPath::Binned
-            || self.per_histogram * (1.0 + 2.0 * outlay) < cells * SAVED_PER_LEVEL
+            || self.per_histogram * (1.0 + outlay) < cells * SAVED_PER_LEVEL
             || to_the_end < cells * (SORTING - outlay + SAVED_PER_LEVEL * f64::from(levels))
     }
 }

@@ -13,6 +13,9 @@ use crate::prune::{Losses, Scoring};
 use crate::tree::Tree;
 use crate::{Result, Run};
 
+/// Folds with this many rows between them may all be under way together.
+const SMALL_FOLDS_ROWS: usize = 100_000;
+
 /// Which rows each fold grows on, and which it holds out.
 #[derive(Debug, Clone, Copy)]
 pub enum Folds<'a> {
@@ -57,9 +60,10 @@ pub fn cross_validate(
         Ok((WeakestLinks::new(&tree, choice.cost)?.losses(&losses, &middles), losses.weights))
     };
     let (mut losses, mut weights) = (vec![Loss::default(); alphas.len()], Loss::default());
-    // A thread that waits inside one fold would start another, so only a few are offered at a time.
-    for first in (0..plan.count()).step_by(run.threads()) {
-        for fold in run.map(first..plan.count().min(first + run.threads()), score)? {
+    // A thread that waits inside one fold would start another, so large ones are offered a few at a time.
+    let at_once = run.threads().max(SMALL_FOLDS_ROWS / examples.table.rows());
+    for first in (0..plan.count()).step_by(at_once) {
+        for fold in run.map(first..plan.count().min(first + at_once), score)? {
             let (fold_losses, fold_weights) = fold?;
             losses.iter_mut().zip(fold_losses).for_each(|(sum, loss)| *sum += loss);
             weights += fold_weights;
