@@ -8,8 +8,8 @@ use super::bins::BLOCK;
 
 /// The most bins of known values; one more byte value is left for the missing ones.
 pub const MAX_BINS: usize = 255;
-/// The cells of the even grid that gives a search its starting bin.
-const GRID: usize = 2048;
+/// The cells of the grid that gives a search its starting bin.
+const GRID: usize = 4096;
 
 /// Bin `b` holds the values above `tops[b - 1]`, up to and including `tops[b]`. The last top is infinite.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -58,52 +58,76 @@ pub fn low_bits(number: f64) -> u64 {
     (number + (1u64 << 52) as f64).to_bits()
 }
 
-/// Finds bins quickly: a grid cell names the first bin it meets, and a few halving steps do the rest.
+/// Cells that widen with the distance from a centre, as floats do, so that heavy tails crowd none of them.
+#[derive(Debug, Clone, Copy)]
+struct Grid {
+    centre: f64,
+    /// The distance at which the cells end, and that up to which they are even.
+    far: f64,
+    near: f64,
+    shift: u32,
+}
+
+impl Grid {
+    /// `octaves` is how often the cells double in width.
+    fn new(centre: f64, (least, greatest): (f64, f64), octaves: i32) -> Self {
+        let far = (centre - least).max(greatest - centre).clamp(1e-200, 1e300);
+        let near = far / 2f64.powi(octaves);
+        let span = (far + near).to_bits() - near.to_bits();
+        Self { centre, far, near, shift: span.ilog2() + 1 - (GRID / 2).ilog2() }
+    }
+
+    /// Never falls as the value rises.
+    #[inline(always)]
+    fn cell(self, value: f64) -> u64 {
+        let distance = (value - self.centre).abs();
+        let distance = if distance < self.far { distance } else { self.far };
+        let outward = ((distance + self.near).to_bits() - self.near.to_bits()) >> self.shift;
+        (GRID as u64 / 2 + outward) ^ if value < self.centre { GRID as u64 - 1 } else { 0 }
+    }
+
+    /// The halving steps that its most crowded cell needs.
+    fn steps(self, tops: &[f64]) -> u32 {
+        tops.chunk_by(|&a, &b| self.cell(a) == self.cell(b))
+            .map(|crowd| crowd.len().ilog2() + 1)
+            .max()
+            .unwrap_or(0)
+    }
+}
+
+/// Finds bins quickly: a grid cell names the first bin it meets, and a halving step or two do the rest.
 pub struct Finder {
     tops: Box<[f64; 512]>,
     first_bins: Box<[u8; GRID]>,
-    origin: f64,
-    scale: f64,
-    /// The halving steps that the most crowded cell needs.
+    grid: Grid,
     steps: u32,
     gap_bin: u8,
 }
 
 impl Finder {
     pub fn new(edges: &Edges) -> Self {
-        let (origin, end) = super::finite_range(&edges.tops);
-        let mut finder = Self {
-            tops: Box::new([f64::INFINITY; 512]),
-            first_bins: Box::new([0; GRID]),
-            origin,
-            scale: (GRID - 1) as f64 / (end - origin),
-            steps: 0,
-            gap_bin: edges.tops.len() as u8,
-        };
-        finder.tops[..edges.tops.len()].copy_from_slice(&edges.tops);
-        if !finder.scale.is_normal() {
-            (finder.origin, finder.scale) = (0.0, 1.0);
+        let inner = &edges.tops[..edges.tops.len() - 1];
+        let finite =
+            inner.strip_prefix(&[f64::NEG_INFINITY]).filter(|rest| !rest.is_empty()).unwrap_or(inner);
+        let at = |index: usize| finite.get(index).map_or(0.0, |top| top.clamp(f64::MIN, f64::MAX));
+        let (range, middle) = ((at(0), at(finite.len().saturating_sub(1))), at(finite.len() / 2));
+        let mut grid = Grid::new(middle, range, 1);
+        let mut steps = grid.steps(inner);
+        for (centre, octaves) in [(middle, 7), (range.0, 7), (middle, 15), (range.0, 15), (range.0, 31)] {
+            let other = Grid::new(centre, range, octaves);
+            if steps > 1 && other.steps(inner) < steps {
+                (grid, steps) = (other, other.steps(inner));
+            }
         }
-        let mut crowds = [0u8; GRID];
-        for &top in edges.tops.iter().filter(|&&top| top < f64::INFINITY) {
-            crowds[finder.cell(top)] += 1;
-        }
-        finder.steps =
-            crowds.iter().fold(0, |all, crowd| all | crowd).checked_ilog2().map_or(0, |log| log + 1);
-        finder.first_bins.iter_mut().zip(crowds).fold(0, |before, (first, crowd)| {
-            *first = before;
-            before + crowd
+        let (mut tops, mut first_bins) =
+            (Box::new([f64::INFINITY; 512]), Box::new([inner.len() as u8; GRID]));
+        tops[..inner.len()].copy_from_slice(inner);
+        inner.iter().enumerate().fold(0, |start, (bin, &top)| {
+            let end = grid.cell(top) as usize + 1;
+            first_bins[start..end].fill(bin as u8);
+            end
         });
-        finder
-    }
-
-    /// Never falls as the value rises.
-    #[inline(always)]
-    fn cell(&self, value: f64) -> usize {
-        let place = (value - self.origin) * self.scale;
-        let place = if place > 0.0 { place } else { 0.0 };
-        let place = if place < (GRID - 1) as f64 { place } else { (GRID - 1) as f64 };
-        low_bits(place) as usize % GRID
+        Self { tops, first_bins, grid, steps, gap_bin: edges.tops.len() as u8 }
     }
 
     /// Writes the bin of each of at most [`BLOCK`] values. Separate loops let the arithmetic vectorise.
@@ -112,7 +136,7 @@ impl Finder {
         let (tops, first_bins) = (&*self.tops, &*self.first_bins);
         let mut cells = [0u64; BLOCK];
         for (cell, &value) in cells.iter_mut().zip(values) {
-            *cell = self.cell(value) as u64;
+            *cell = self.grid.cell(value);
         }
         if self.steps <= 1 {
             for ((bin, &value), &cell) in bins.iter_mut().zip(values).zip(&cells) {
@@ -142,6 +166,32 @@ impl Finder {
         for (&bin, &value) in bins.iter().zip(values) {
             if (value < self.tops[usize::from(bin)]) & !mixed[usize::from(bin)] {
                 mixed[usize::from(bin)] = true;
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Edges, Finder, MAX_BINS};
+
+    #[test]
+    fn every_value_gets_the_first_bin_whose_top_it_does_not_exceed() {
+        let extremes = [f64::NEG_INFINITY, f64::MIN, -1.0, -0.0, 0.0, 5e-324, 1.0, f64::MAX, f64::INFINITY];
+        let shaped = |shape: fn(f64) -> f64| (0..2000).map(|at| shape(f64::from(at))).collect::<Vec<_>>();
+        let mut samples = vec![shaped(|x| x), shaped(|x| (x / 9.0).exp()), shaped(|x| (x - 900.0).powi(7))];
+        samples.extend([shaped(|x| 1e9 + (x / 300.0).floor()), shaped(|x| x * 1e-310), vec![]]);
+        samples.extend((0..extremes.len()).flat_map(|at| [extremes[at..].to_vec(), extremes[..at].to_vec()]));
+        for sample in samples {
+            let edges = Edges::from_sample(&sample, MAX_BINS);
+            let finder = Finder::new(&edges);
+            for value in sample.iter().chain(&extremes).flat_map(|&x| [x.next_down(), x, x.next_up()]) {
+                let mut bins = [0; 2];
+                finder.find(&[value, f64::NAN], &mut bins);
+                assert_eq!(
+                    bins.map(usize::from),
+                    [edges.tops.partition_point(|&top| top < value), edges.tops.len()]
+                );
             }
         }
     }
