@@ -133,24 +133,15 @@ impl Finder {
     /// Writes the bin of each of at most [`BLOCK`] values. Separate loops let the arithmetic vectorise.
     #[inline(always)]
     pub fn find(&self, values: &[f64], bins: &mut [u8]) {
-        let (tops, first_bins) = (&*self.tops, &*self.first_bins);
         let mut cells = [0u64; BLOCK];
         for (cell, &value) in cells.iter_mut().zip(values) {
             *cell = self.grid.cell(value);
         }
-        if self.steps <= 1 {
-            for ((bin, &value), &cell) in bins.iter_mut().zip(values).zip(&cells) {
-                let first = first_bins[cell as usize % GRID];
-                *bin = first + u8::from(value > tops[usize::from(first)]);
-            }
-        } else {
-            bins.iter_mut().zip(&cells).for_each(|(bin, &cell)| *bin = first_bins[cell as usize % GRID]);
-            for stride in (0..self.steps).rev().map(|step| 1u8 << step) {
-                let tops = &tops[usize::from(stride - 1)..][..256];
-                for (bin, &value) in bins.iter_mut().zip(values) {
-                    *bin += std::hint::select_unpredictable(value > tops[usize::from(*bin)], stride, 0);
-                }
-            }
+        match self.steps {
+            0 | 1 => self.halve::<1>(values, &cells, bins),
+            2 => self.halve::<2>(values, &cells, bins),
+            3 | 4 => self.halve::<4>(values, &cells, bins),
+            _ => self.halve::<8>(values, &cells, bins),
         }
         let has_gaps = values.iter().fold(false, |any, value| any | value.is_nan());
         if has_gaps {
@@ -160,13 +151,31 @@ impl Finder {
         }
     }
 
+    #[inline(always)]
+    fn halve<const STEPS: u32>(&self, values: &[f64], cells: &[u64], bins: &mut [u8]) {
+        let (tops, first_bins) = (&*self.tops, &*self.first_bins);
+        for ((bin, &value), &cell) in bins.iter_mut().zip(values).zip(cells) {
+            let mut found = usize::from(first_bins[cell as usize % GRID]);
+            for step in (0..STEPS).rev() {
+                found += usize::from(value > tops[found + (1 << step) - 1]) << step;
+            }
+            *bin = found as u8;
+        }
+    }
+
     /// Marks the bins that got a value other than their top.
     #[inline]
     pub fn mark_mixed(&self, values: &[f64], bins: &[u8], mixed: &mut [bool; 256]) {
-        for (&bin, &value) in bins.iter().zip(values) {
-            if (value < self.tops[usize::from(bin)]) & !mixed[usize::from(bin)] {
-                mixed[usize::from(bin)] = true;
-            }
+        // Marks soon stop changing, so look for a new one without a branch first.
+        let is_news = |mixed: &[bool; 256], bin: u8, value: f64| {
+            !mixed[usize::from(bin)] & (value < self.tops[usize::from(bin)])
+        };
+        if bins.iter().zip(values).fold(0u8, |any, (&bin, &value)| any | u8::from(is_news(mixed, bin, value)))
+            != 0
+        {
+            bins.iter()
+                .zip(values)
+                .for_each(|(&bin, &value)| mixed[usize::from(bin)] |= is_news(mixed, bin, value));
         }
     }
 }
