@@ -125,8 +125,6 @@ class Tree:
         """A row per node: the probabilities of all outputs' classes side by side, or the values."""
     def class_weights(self, node: int) -> NDArray[np.float64]:
         """The training weight of each class at a node."""
-    def sparse_class_weights(self, node: int) -> list[tuple[int, float]]:
-        """(class, weight) for the classes that have any."""
     def importances(self) -> NDArray[np.float64]:
         """Per column, the sum of gain times the node's share of the total weight."""
     def predict(self, table: Table, threads: int) -> NDArray[np.float64]:

@@ -250,11 +250,6 @@ impl Tree {
         Ok(weights.into_pyarray(py))
     }
 
-    fn sparse_class_weights(&self, node: isize) -> PyResult<Vec<(u32, f64)>> {
-        let entries = self.core().sparse_class_weights(self.node(node)?);
-        Ok(entries.iter().map(|entry| (entry.class, entry.weight)).collect())
-    }
-
     fn importances<'py>(&self, py: Python<'py>) -> Vector<'py, f64> {
         self.core().importances().into_pyarray(py)
     }
