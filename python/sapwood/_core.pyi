@@ -253,5 +253,8 @@ class Report:
     @staticmethod
     def sum(reports: Sequence[Report]) -> Report: ...
 
+def stop_hoarding() -> None:
+    """Give the memory that the extension has freed back to the system, now and from now on."""
+
 def conclude(batch: bytes, reports: Sequence[Report]) -> bytes:
     """Bound, refine or grow, from the reports of all the parts."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 from uuid import uuid4
@@ -13,12 +14,36 @@ from dask.system import CPU_COUNT
 from dask.task_spec import DataNode, List, Task, TaskRef
 from dask.utils import parse_bytes
 
+from sapwood import _core
+
 Graph = dict[Any, Any]
 
 _MIB = 2**20
 _FAN_IN = 4
 _LIBRARIES = 256 * _MIB
 """About what a worker takes once it has loaded pandas and read some Parquet."""
+
+
+def _frugally(function: Callable[..., Any], *inputs: Any) -> Any:
+    """Call a function, and then on a worker that is short of memory make the allocators give back theirs.
+
+    They keep freed memory until they are next used. Dask would count it, pause the worker, and wait for ever.
+    """
+    result = function(*inputs)
+    if _is_short_of_memory():
+        _core.stop_hoarding()
+        if arrow := sys.modules.get("pyarrow"):
+            arrow.default_memory_pool().release_unused()
+    return result
+
+
+def _is_short_of_memory() -> bool:
+    try:
+        worker = sys.modules["distributed"].get_worker()
+    except (KeyError, ValueError):
+        return False
+    limit = worker.memory_manager.memory_limit
+    return bool(limit and worker.monitor.get_process_memory() > limit / 2)
 
 
 class Tasks:
@@ -31,7 +56,7 @@ class Tasks:
     def add(self, name: str, function: Callable[..., Any], *inputs: Any) -> TaskRef:
         """Add a call, and refer to its result."""
         key = self._key(name)
-        self.graph[key] = Task(key, function, *inputs)
+        self.graph[key] = Task(key, _frugally, function, *inputs)
         return TaskRef(key)
 
     def share(self, name: str, value: Any) -> TaskRef:

@@ -18,6 +18,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Frontier>()?;
     module.add_class::<Part>()?;
     module.add_class::<Report>()?;
+    module.add_function(wrap_pyfunction!(stop_hoarding, module)?)?;
     module.add_function(wrap_pyfunction!(conclude, module)?)
 }
 
@@ -137,4 +138,10 @@ impl Report {
 fn conclude<'py>(py: Python<'py>, batch: &[u8], reports: Vec<Py<Report>>) -> PyResult<Bytes<'py>> {
     let batch: Batch = decode(batch)?;
     encode(py, &py.detach(|| batch.conclude(&cores(&reports), &Run::default())).map_err(translate)?)
+}
+
+#[pyfunction]
+fn stop_hoarding() {
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
+    mimalloc::collect(true);
 }
