@@ -140,8 +140,8 @@ def fit_xgboost(client: Client, X: Any, y: Any) -> Any:
     return xgboost.train(client, settings, matrix, 1, coll_cfg=loopback)["booster"]
 
 
-def race(client: Client, data: Data, folder: Path) -> tuple[list[str], float, Traffic]:
-    """A row of the table of times, Sapwood's time on Dask, and its traffic."""
+def race(client: Client, data: Data, folder: Path) -> tuple[list[str], Traffic]:
+    """A row of the table of times, and the traffic of Sapwood's fit."""
     whole, size = as_frame(data.X, data.y), -(-len(data.y) // PARTITIONS)
     for part in range(PARTITIONS):
         write(whole[part * size : (part + 1) * size], folder / f"{part:03}.parquet")
@@ -166,7 +166,7 @@ def race(client: Client, data: Data, folder: Path) -> tuple[list[str], float, Tr
         f"{model.get_n_leaves()} / {booster.get_dump()[0].count('leaf=')}",
         "{:.4f} / {:.4f}".format(*errors),
     ]
-    return row, ours, traffic
+    return row, traffic
 
 
 def in_cluster(folder: Path, scale: float) -> list[str]:
@@ -178,7 +178,7 @@ def in_cluster(folder: Path, scale: float) -> list[str]:
             ("regression", generators.friedman(ROWS)),
         ):
             (own := folder / name).mkdir()
-            row, _, traffic = race(client, source.make(draw), own)
+            row, traffic = race(client, source.make(draw), own)
             times.append([name + BUSY * machine_is_busy(), *row])
             traffics.append(traffic)
     levels = [
@@ -186,7 +186,7 @@ def in_cluster(folder: Path, scale: float) -> list[str]:
             str(depth),
             *(" / ".join(show(getattr(each, name)[depth]) for each in traffics) for name, show in _TRAFFIC),
         ]
-        for depth in range(DEPTH + 1)
+        for depth in sorted({depth for each in traffics for depth in each.passes})
     ]
     rows = draw.rows(ROWS)
     return [
