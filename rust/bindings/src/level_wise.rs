@@ -23,6 +23,8 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
 }
 
 type Bytes<'py> = Bound<'py, PyBytes>;
+/// The fields of a [`Pass`], in order.
+type EncodedPass<'py> = (Bytes<'py>, Vec<Bytes<'py>>, bool, usize);
 
 fn invalid(error: impl std::fmt::Display) -> PyErr {
     PyValueError::new_err(format!("invalid message; is Sapwood the same version on every machine? ({error})"))
@@ -64,10 +66,7 @@ impl Frontier {
         self.0.progress()
     }
 
-    fn next_pass<'py>(
-        &mut self,
-        py: Python<'py>,
-    ) -> PyResult<Option<(Bytes<'py>, Vec<Bytes<'py>>, bool, usize)>> {
+    fn next_pass<'py>(&mut self, py: Python<'py>) -> PyResult<Option<EncodedPass<'py>>> {
         let Some(Pass { order, batches, has_tallies, depth }) = self.0.next_pass() else { return Ok(None) };
         let batches = batches.iter().map(|batch| encode(py, batch)).collect::<PyResult<_>>()?;
         Ok(Some((encode(py, &order)?, batches, has_tallies, depth)))
