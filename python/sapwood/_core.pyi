@@ -6,6 +6,43 @@ from typing import Any, Self, final
 import numpy as np
 from numpy.typing import NDArray
 
+__all__ = [
+    "DEBUG_BUILD",
+    "MAX_CATEGORIES",
+    "MAX_CLASSES",
+    "MAX_COLUMNS",
+    "MAX_ROWS",
+    "Examples",
+    "Frontier",
+    "Part",
+    "Report",
+    "Table",
+    "Tree",
+    "__version__",
+    "choose_subtree",
+    "code_objects",
+    "code_records",
+    "code_strings",
+    "collapse",
+    "conclude",
+    "cross_validate",
+    "grow",
+    "grow_holding_out",
+    "mark_held",
+    "measure",
+    "node_losses",
+    "place_ticks",
+    "prune_cost_complexity",
+    "prune_error_based",
+    "prune_min_gain",
+    "prune_reduced_error",
+    "read_numbers",
+    "recode",
+    "stop_early",
+    "stop_hoarding",
+    "weakest_links",
+]
+
 __version__: str
 DEBUG_BUILD: bool
 
