@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::policy::Policy;
-use super::{Algorithm, Limits, Settings, Splitter};
+use super::{Algorithm, Settings, Splitter};
 use crate::data::{Examples, Kind, Target, finite_range};
 use crate::error::ensure;
 use crate::impurity::{Answers, FAINT_WEIGHT, Formula, LogTable, Shape};
@@ -215,24 +215,9 @@ fn check(settings: &Settings, policy: &Policy, shape: Shape, kinds: &[Kind]) -> 
         "several outputs, monotonic constraints, random cuts and max_leaf_nodes need CART, not {name}"
     );
     ensure!(settings.max_features != Some(0), "max_features must be at least 1");
-    let Limits {
-        min_samples_split,
-        min_samples_leaf,
-        min_weight_fraction_leaf,
-        min_gain,
-        min_impurity_decrease,
-        min_impurity,
-        ..
-    } = limits;
-    let least = [
-        min_samples_split,
-        min_samples_leaf,
-        min_weight_fraction_leaf,
-        min_gain,
-        min_impurity_decrease,
-        min_impurity,
-    ];
-    ensure!(least.iter().all(|&limit| limit >= 0.0), "no limit may be negative: {limits:?}");
+    let sizes = [limits.min_samples_split, limits.min_samples_leaf, limits.min_weight_fraction_leaf];
+    let gains = [limits.min_gain, limits.min_impurity_decrease, limits.min_impurity];
+    ensure!(sizes.iter().chain(&gains).all(|&limit| limit >= 0.0), "no limit may be negative: {limits:?}");
     if is_constrained {
         ensure!(settings.monotonic.len() == kinds.len(), "monotonic constraints need one entry per column");
         ensure!(
