@@ -83,7 +83,9 @@ TARGETS = [
     Target("small", "CART fit, 100 to 1,000 rows", "scikit-learn", each=5),
     Target("c45", "C4.5 fit, 10k rows or more", "faster of J48, C5.0", mean=10),
     Target("cv", 'pruning="cv", 10 folds', "rpart", each=10),
-    Target("cv-error", 'Test error of pruning="cv"', "rpart's, where it finishes", mean=1, figure=error_ratio),
+    Target(
+        "cv-error", 'Test error of pruning="cv"', "rpart's, where it finishes", mean=1, figure=error_ratio
+    ),
     Target("predict", "Predict 1M rows", "ONNX Runtime", each=2.5),
     Target("predict-one", "Predict one row", "ONNX Runtime", each=1),
     Target("memory", "Extra memory, 10M rows, depth 12", "the input's size", each=1, figure=memory_share),

@@ -10,7 +10,9 @@ SUITES = {
     "small": Suite("CART fit on 100 to 1,000 rows", targets.small, limit=10),
     "c45": Suite("C4.5 fit with pruning", targets.c45, limit=12),
     "cv": Suite("Pruning by cross-validation", targets.cross_validated, limit=12),
-    "cv-error": Suite("Test error after pruning by cross-validation", targets.cross_validated_error, limit=12),
+    "cv-error": Suite(
+        "Test error after pruning by cross-validation", targets.cross_validated_error, limit=12
+    ),
     "predict": Suite("Predicting 1M rows", targets.predict, limit=10),
     "predict-one": Suite("Predicting one row", targets.predict_one, limit=10),
     "memory": Suite("Peak memory", targets.memory, limit=10),
