@@ -14,7 +14,7 @@ use crate::{J48_TOLERANCE, Result, TOLERANCE};
 /// The largest target whose square can be stored.
 const MAX_TARGET: f64 = 1e150;
 /// The least that the largest weight may be, for parts of it to be stored.
-const MIN_HEAVIEST: f64 = 1e-290;
+const MIN_HEAVIEST: f64 = 1e-300;
 
 #[derive(Debug, Clone)]
 pub struct Plan<'a> {
