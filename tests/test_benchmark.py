@@ -60,10 +60,10 @@ def test_a_verdict_from_a_busy_machine_says_so():
 
 def test_errors_are_compared_only_where_the_peer_finished():
     cases = [
-        result("cv", "no errors", Measurement(20, error=0.0), error=0.0),
-        result("cv", "stopped", Measurement(20, stopped=True), error=0.5),
+        result("cv-error", "no errors", Measurement(20, error=0.0), error=0.0),
+        result("cv-error", "stopped", Measurement(20, stopped=True), error=0.5),
     ]
-    _, errors = judge(cases)
+    (errors,) = judge(cases)
     assert list(errors.ratios) == ["no errors"]
     assert errors.word == "met"
 

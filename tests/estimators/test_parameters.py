@@ -209,3 +209,7 @@ def test_fitting_again_forgets_the_last_fit(estimator_class):
     model.set_params(pruning=None).fit(X, y)
     assert not hasattr(model, "pruning_table_")
     assert not hasattr(model, "feature_names_in_")
+
+
+def test_a_limit_beyond_every_float_allows_no_split():
+    assert CARTClassifier(min_gain=10**400).fit([[0], [1]], [0, 1]).get_n_leaves() == 1

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import numpy as np
+import onnx
 import pyarrow as pa
 import pytest
 from engines import assert_reproduces
@@ -50,3 +51,9 @@ def test_a_missing_extra_is_named():
         "'onnx' extra"
         in subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr
     )
+
+
+def test_a_category_beyond_every_float_is_taken_as_text():
+    table = np.array([[1], [10**400]], dtype=object)
+    model = CARTClassifier(categorical_features=[0]).fit(table, [0, 1])
+    assert model.to_onnx().graph.input[0].type.tensor_type.elem_type == onnx.TensorProto.STRING

@@ -53,7 +53,7 @@ def _limits(estimator: TreeEstimator, count: float) -> dict[str, float]:
             limits[name] = min(int(limit), _core.MAX_ROWS)
     for name in _REAL_LIMITS:
         if limit := getattr(estimator, name, None):
-            limits[name] = float(limit)
+            limits[name] = float(min(limit, sys.float_info.max))
     if estimator.min_weight_fraction_leaf:
         limits["min_weight_fraction_leaf"] = _unforgiving(float(estimator.min_weight_fraction_leaf), count)
     return limits

@@ -59,7 +59,7 @@ def _dtype(column: Column) -> type:
     numbers = [value for value in column.categories if not isinstance(value, str)]
     if len(numbers) < len(column.categories):
         return object
-    if all(float(value) == value for value in numbers):
+    if all(isinstance(value, float) or (abs(value) < 2**1023 and float(value) == value) for value in numbers):
         return np.float64
     return np.int64 if all(isinstance(value, int) and abs(value) < 2**63 for value in numbers) else object
 
