@@ -53,7 +53,7 @@ def _limits(estimator: TreeEstimator, count: float) -> dict[str, float]:
             limits[name] = min(int(limit), _core.MAX_ROWS)
     for name in _REAL_LIMITS:
         if limit := getattr(estimator, name, None):
-            limits[name] = float(min(limit, sys.float_info.max))
+            limits[name] = _as_float(limit)
     if estimator.min_weight_fraction_leaf:
         limits["min_weight_fraction_leaf"] = _unforgiving(float(estimator.min_weight_fraction_leaf), count)
     return limits
@@ -72,9 +72,13 @@ def _as_count(limit: float | None, count: float) -> float:
     if limit is None:
         return 0
     if is_whole(limit):
-        return float(min(int(limit), sys.float_info.max))
+        return _as_float(limit)
     # C4.5's total weight is whole, but for the rounding of its sum.
     return math.ceil(limit * round(count))
+
+
+def _as_float(limit: float) -> float:
+    return float(min(int(limit), sys.float_info.max) if is_whole(limit) else limit)
 
 
 def _seed(random_state: Any) -> int:
