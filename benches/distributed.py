@@ -5,6 +5,7 @@ docs/dask.md.
 
 import argparse
 import logging
+import sys
 import tempfile
 import threading
 import time
@@ -30,7 +31,7 @@ from benches.timing import machine_is_busy
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "dask.md"
 WORKERS = 2
 ROWS, PARTITIONS, DEPTH = 8_000_000, 16, 8
-WORKER_MEMORY, FILE_ROWS, DEEP = 600 * 10**6, 400_000, 10
+WORKER_MEMORY, FILE_ROWS, DEEP = 700 * 10**6, 200_000, 10
 MANY_ROWS, MANY_WORKERS = 10**9, 64
 
 
@@ -71,6 +72,7 @@ def watch_traffic(client: Client) -> Iterator[Traffic]:
 
     def note(record: Any) -> bool:
         depth, sent, received = record.args
+        print(f"{time.strftime('%X')} a pass at depth {depth}", file=sys.stderr)
         traffic.passes[depth] += 1
         traffic.between_workers[depth] += fetched()
         traffic.with_driver[depth] += sent + received
@@ -210,7 +212,7 @@ def out_of_core(folder: Path, scale: float) -> list[str]:
     size = files = 0
     while size < 4 * WORKERS * WORKER_MEMORY * scale:
         data = generators.friedman(FILE_ROWS).make(Draw(files, 1))
-        size += write(as_frame(data.X, data.y), folder / f"{files:04}.parquet")
+        size += write(as_frame(data.X.astype("float64"), data.y), folder / f"{files:04}.parquet")
         files += 1
     lazy, rows = dd.read_parquet(folder), files * FILE_ROWS
     with cluster(WORKER_MEMORY) as client:
@@ -222,7 +224,7 @@ def out_of_core(folder: Path, scale: float) -> list[str]:
     quarters = [max(sizes[len(sizes) * at // 4 : len(sizes) * (at + 1) // 4]) for at in range(4)]
     passes, moved, factor = traffic.passes.total(), traffic.between_workers.total(), MANY_ROWS / rows
     figures = [
-        ["table", f"{rows:,} rows, {megabytes(size)} in {files} files"],
+        ["table", f"{rows:,} rows of 20 float64 columns, {megabytes(size)} in {files} files"],
         ["workers' memory limit", f"{WORKERS} {TIMES} {megabytes(WORKER_MEMORY)}"],
         ["table / memory", f"{size / WORKERS / WORKER_MEMORY:.2f}{TIMES}"],
         [

@@ -116,7 +116,7 @@ class Cluster:
             "tally_bytes": min(small, 64 * _MIB),
             "batch_bytes": min(2 * small, 512 * _MIB),
             # Workers can spill what waits for its batch, which is cheaper than another pass.
-            "pass_bytes": self.threads * small * (32 if self._client else 8),
+            "pass_bytes": self.threads * small * (16 if self._client else 8),
             # Every thread should have a subtree to grow.
             "gather_bytes": min(small, 256 * _MIB, max(table_bytes // self.threads, 16 * _MIB)),
         }

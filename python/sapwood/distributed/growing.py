@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import logging
 import operator
+import pickle
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -117,17 +118,19 @@ def _itself(binned: Binned) -> Binned:
     return binned
 
 
-def _reports(binned: Binned, order: bytes) -> list[_core.Report]:
-    return binned.part.answer(order)
+def _reports(binned: Binned, order: bytes) -> list[bytes]:
+    # Reports wait as bytes. In the core's memory, one that Dask had spilled would stay counted against the
+    # worker until its next task, which a paused worker never starts.
+    return [pickle.dumps(report) for report in binned.part.answer(order)]
 
 
-def _only_report(binned: Binned, order: bytes) -> _core.Report:
-    return binned.part.answer(order)[0]
+def _only_report(binned: Binned, order: bytes) -> bytes:
+    return _reports(binned, order)[0]
 
 
-def _sum(reports: list[_core.Report]) -> _core.Report:
-    return _core.Report.sum(reports)
+def _sum(reports: list[bytes]) -> bytes:
+    return pickle.dumps(_core.Report.sum([pickle.loads(report) for report in reports]))
 
 
-def _conclude(batch: bytes, reports: list[_core.Report]) -> bytes:
-    return _core.conclude(batch, reports)
+def _conclude(batch: bytes, reports: list[bytes]) -> bytes:
+    return _core.conclude(batch, [pickle.loads(report) for report in reports])

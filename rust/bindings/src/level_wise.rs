@@ -1,6 +1,5 @@
 //! Growing level by level, with messages as bytes that Python can send between machines.
 
-use postcard::ser_flavors::Size;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -103,7 +102,6 @@ impl Part {
     }
 }
 
-/// It becomes bytes only if it is pickled, so a report that stays on its machine is never copied.
 #[pyclass(frozen, module = "sapwood._core")]
 struct Report(level_wise::Report);
 
@@ -121,10 +119,6 @@ impl Report {
 
     fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<(Bytes<'py>,)> {
         Ok((encode(py, &self.0)?,))
-    }
-
-    fn __sizeof__(&self) -> PyResult<usize> {
-        postcard::serialize_with_flavor(&self.0, Size::default()).map_err(invalid)
     }
 
     #[staticmethod]
