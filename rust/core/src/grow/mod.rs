@@ -1,7 +1,7 @@
 //! Growing a tree.
 //!
-//! One step, [`step`], searches a node and routes its rows. A frontier decides which node is next:
-//! [`depth_first`], [`best_first`] or [`level_wise`]. [`id3`], [`c45`] and [`cart`] are policies, which only
+//! One step, `step`, searches a node and routes its rows. A frontier decides which node is next:
+//! `depth_first`, `best_first` or [`level_wise`]. `id3`, `c45` and `cart` are policies, which only
 //! choose among parts that exist once.
 
 mod best_first;
