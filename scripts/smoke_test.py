@@ -5,10 +5,10 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from sapwood.reference import cross_check
 
 import sapwood
 from sapwood import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier, _core
+from sapwood.reference import cross_check
 
 
 def main() -> None:

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from sapwood.pruning import MinGain
 
 from benches.contenders.learners import lightgbm, ours, scikit_learn, xgboost, ydf
 from benches.contenders.programs import c50, rpart, weka
@@ -17,6 +16,7 @@ from benches.data import Data, Source
 from benches.generators import clusters, few_values, friedman, heavy_tails, sparse, strings
 from benches.suites.case import Case, baseline, exact_peers
 from benches.timing import Contender
+from sapwood.pruning import MinGain
 
 ROWS = 30_000
 DEPTH = 8
