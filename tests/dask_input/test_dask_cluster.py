@@ -3,20 +3,27 @@
 import logging
 import os
 import signal
+import time
+from contextlib import contextmanager
 
+import dask
 import pytest
 from dask_tables import assert_same_fit, assert_same_tree, cut_at, in_parts, limit, mixed_table
 from distributed import Client, LocalCluster
 
-from sapwood import CARTClassifier, CARTRegressor
+from sapwood import CARTClassifier, CARTRegressor, _core
 
 TABLE, COLUMNS = mixed_table(3000)
 
 
+def on_loopback(workers):
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    return LocalCluster(n_workers=workers, **options, scheduler_kwargs={"dashboard_address": "127.0.0.1:0"})
+
+
 @pytest.fixture(scope="module")
 def cluster():
-    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-    with LocalCluster(**options, scheduler_kwargs={"dashboard_address": "127.0.0.1:0"}) as running:
+    with on_loopback(2) as running:
         yield running
 
 
@@ -62,6 +69,71 @@ def test_validation_and_prediction_run_on_the_workers():
     )
     assert_same_tree(model, expected)
     assert (model.predict_proba(lazy_held).compute() == model.predict_proba(held)).all()
+
+
+@contextmanager
+def workers_paused(client, can_be_freed):
+    """Make every worker seem to hold 85% of its memory, perhaps only until the core gives back its own."""
+
+    def fill(dask_worker):
+        monitor, real = dask_worker.monitor, _core.stop_hoarding
+        monitor.get_process_memory = lambda: int(0.85 * dask_worker.memory_manager.memory_limit)
+
+        def free():
+            vars(monitor).pop("get_process_memory", None)
+            _core.stop_hoarding = real
+
+        dask_worker.free = free
+        if can_be_freed:
+            _core.stop_hoarding = free
+
+    def wait_until_all_are(status):
+        deadline = time.monotonic() + 30
+        while {worker["status"] for worker in client.scheduler_info()["workers"].values()} != {status}:
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+
+    client.run(fill)
+    try:
+        wait_until_all_are("paused")
+        yield
+    finally:
+        client.run(lambda dask_worker: dask_worker.free())
+        wait_until_all_are("running")
+
+
+def test_workers_that_are_paused_for_freed_memory_give_it_back_and_go_on(client):
+    with workers_paused(client, can_be_freed=True):
+        assert_same_fit(CARTClassifier(max_depth=2), TABLE, in_parts(TABLE, 3), COLUMNS, "two")
+
+
+def test_workers_that_stay_paused_end_the_fit_with_a_message_and_the_next_fit_works(client):
+    lazy, model = in_parts(TABLE, 3), CARTClassifier(max_depth=2)
+    with (
+        workers_paused(client, can_be_freed=False),
+        dask.config.set({"sapwood.stall-timeout": "1s"}),
+        pytest.raises(MemoryError, match=r"paused 2 of its workers .* Give the workers more memory"),
+    ):
+        model.fit(lazy[COLUMNS], lazy["two"])
+    assert_same_fit(model, TABLE, lazy, COLUMNS, "two")
+
+
+def test_a_slow_task_is_not_a_stall():
+    lazy = in_parts(TABLE, 1).map_partitions(lambda rows: time.sleep(1) or rows, meta=TABLE.iloc[:0])
+    model = CARTClassifier(max_depth=2).fit(TABLE[COLUMNS], TABLE["two"])
+    with dask.config.set({"sapwood.stall-timeout": "200ms"}):
+        assert model.score(lazy[COLUMNS], lazy["two"]) == pytest.approx(model.score(TABLE, TABLE["two"]))
+
+
+def test_a_cluster_with_no_worker_ends_the_fit_with_a_message():
+    lazy = in_parts(TABLE, 3)
+    with (
+        on_loopback(0) as empty,
+        Client(empty),
+        dask.config.set({"sapwood.stall-timeout": "200ms"}),
+        pytest.raises(RuntimeError, match="has had no worker"),
+    ):
+        CARTClassifier().fit(lazy[COLUMNS], lazy["two"])
 
 
 def test_a_worker_that_is_killed_mid_fit_changes_no_bit_of_the_tree(client, caplog):

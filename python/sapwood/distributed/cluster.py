@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 from uuid import uuid4
@@ -14,7 +13,7 @@ from dask.system import CPU_COUNT
 from dask.task_spec import DataNode, List, Task, TaskRef
 from dask.utils import parse_bytes
 
-from sapwood import _core
+from sapwood.distributed.memory import frugally
 
 Graph = dict[Any, Any]
 
@@ -22,28 +21,6 @@ _MIB = 2**20
 _FAN_IN = 4
 _LIBRARIES = 256 * _MIB
 """About what a worker takes once it has loaded pandas and read some Parquet."""
-
-
-def _frugally(function: Callable[..., Any], *inputs: Any) -> Any:
-    """Call a function, and then on a worker that is short of memory make the allocators give back theirs.
-
-    They keep freed memory until they are next used. Dask would count it, pause the worker, and wait for ever.
-    """
-    result = function(*inputs)
-    if _is_short_of_memory():
-        _core.stop_hoarding()
-        if arrow := sys.modules.get("pyarrow"):
-            arrow.default_memory_pool().release_unused()
-    return result
-
-
-def _is_short_of_memory() -> bool:
-    try:
-        worker = sys.modules["distributed"].get_worker()
-    except (KeyError, ValueError):
-        return False
-    limit = worker.memory_manager.memory_limit
-    return bool(limit and worker.monitor.get_process_memory() > limit / 2)
 
 
 class Tasks:
@@ -56,7 +33,7 @@ class Tasks:
     def add(self, name: str, function: Callable[..., Any], *inputs: Any) -> TaskRef:
         """Add a call, and refer to its result."""
         key = self._key(name)
-        self.graph[key] = Task(key, _frugally, function, *inputs)
+        self.graph[key] = Task(key, frugally, function, *inputs)
         return TaskRef(key)
 
     def share(self, name: str, value: Any) -> TaskRef:
@@ -121,14 +98,26 @@ class Cluster:
             "gather_bytes": min(small, 256 * _MIB, max(table_bytes // self.threads, 16 * _MIB)),
         }
 
-    def compute(self, tasks: Tasks, results: Iterable[TaskRef], **options: Any) -> list[Any]:
-        """Run the tasks that some results need."""
-        # Dask's warning about a large graph is advice on writing one, which is not the user's to follow.
-        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 GB"}):
-            return list(self._get(tasks.graph, [result.key for result in results], **options))
+    def compute(self, tasks: Tasks, results: Iterable[TaskRef]) -> list[Any]:
+        """Run the tasks that some results need. On a cluster that stalls, raise an error that says why."""
+        keys = [result.key for result in results]
+        if not self._client:
+            return self._submit(tasks, keys)
+        # The local scheduler does not need the `distributed` package.
+        from sapwood.distributed.stalls import watching
+
+        with watching(self._client, keys):
+            return self._submit(tasks, keys)
 
     def keep(self, tasks: Tasks, results: list[TaskRef]) -> list[Any]:
         """Hold results for later graphs. A cluster remembers how they were made, and remakes any it loses."""
-        if self._client and results:
-            return self.compute(tasks, results, sync=False)
-        return [DataNode(None, value) for value in self.compute(tasks, results)] if results else []
+        if not results:
+            return []
+        if self._client:
+            return self._submit(tasks, [result.key for result in results], sync=False)
+        return [DataNode(None, value) for value in self.compute(tasks, results)]
+
+    def _submit(self, tasks: Tasks, keys: list[Any], **options: Any) -> list[Any]:
+        # Dask's warning about a large graph is advice on writing one, which is not the user's to follow.
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 GB"}):
+            return list(self._get(tasks.graph, keys, **options))
