@@ -19,12 +19,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        include:
-          - { runner: ubuntu-24.04, flags: --zig --compatibility manylinux2014 }
-          - { runner: ubuntu-24.04-arm, flags: --zig --compatibility manylinux2014 }
-          - { runner: macos-15, flags: "" }
-          - { runner: macos-15-intel, flags: "" }
-          - { runner: windows-2025, flags: "" }
+        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel, windows-2025]
     name: wheel on ${{ matrix.runner }}
     runs-on: ${{ matrix.runner }}
     steps:
@@ -35,10 +30,9 @@ jobs:
       - name: Build
         run: |
           rustup toolchain install stable --profile minimal
-          python -m pip install "pip>=25.1"
-          python -m pip install --group build
-          maturin build --release --locked --strip --out dist ${{ matrix.flags }}
+          scripts/build
         env:
+          PYTHON: python
           RUSTUP_TOOLCHAIN: stable
       - name: Smoke-test on the oldest Python
         run: |
