@@ -4,6 +4,7 @@ import datetime as dt
 import subprocess
 import sys
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -134,6 +135,30 @@ def test_a_wrong_prediction_from_the_right_tree_is_found():
 def test_other_rows_are_pointed_out():
     check = cross_check(CARTClassifier().fit(X, Y), X.replace("own", "lease"), Y)
     assert "Was the model fitted on these rows?" in str(check)
+
+
+def test_a_pruned_copy_is_checked_with_the_rows_that_pruned_it():
+    pruned = CARTClassifier().fit(X, Y).prune("reduced_error", X[2:], Y[2:])
+    assert cross_check(pruned, X, Y, X_val=X[2:], y_val=Y[2:])
+    assert "with these weights and validation rows?" in str(cross_check(pruned, X, Y))
+
+
+@pytest.mark.parametrize("container", [pd.DataFrame, pl.from_pandas, pa.Table.from_pandas])
+def test_columns_are_matched_by_name_as_in_predict(container):
+    check = cross_check(CARTClassifier().fit(X, Y), container(X.assign(y=Y)[["y", "home", "age"]]), Y)
+    assert check.ok, check
+
+
+def test_a_dask_table_keeps_its_names_and_types():
+    sizes = pd.Categorical(list("smslll"), list("sml"), ordered=True)
+    lazy = dd.from_pandas(X.assign(size=sizes, y=Y), npartitions=2)
+    check = cross_check(CARTClassifier(), lazy[["size", "home", "age"]], lazy["y"])
+    assert check.ok, check
+
+
+def test_a_bad_parameter_gets_the_error_that_fit_gives():
+    with pytest.raises(ValueError, match="The 'criterion' parameter of CARTClassifier must be"):
+        cross_check(CARTClassifier(criterion="gain"), X, Y)
 
 
 @pytest.mark.parametrize(

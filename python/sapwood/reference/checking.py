@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
+import narwhals.stable.v2 as nw
 from sklearn.base import clone
 
 from sapwood.reference import algorithms, table
@@ -47,7 +48,8 @@ def cross_check(
     model : estimator
         One of Sapwood's four. If it is not fitted, a copy is.
     X, y, sample_weight, X_val, y_val
-        What the model was fitted on.
+        What the model was fitted on. The validation rows of a pruned copy are those that ``prune`` was given.
+        A data frame's columns are matched by name, and a Dask table is collected into memory.
 
     Returns
     -------
@@ -66,9 +68,13 @@ def cross_check(
     >>> cross_check(CARTClassifier().fit(X, y), X, y)
     The model agrees with the reference at all 3 nodes and on all 4 rows.
     """
-    reference = _twin(model).fit(X, y, sample_weight, X_val, y_val)
+    reference, given = _twin(model), (X, y, sample_weight, X_val, y_val)
+    # The model goes first, since only it explains what is wrong with a parameter or a table.
     if not hasattr(model, "tree_"):
-        model = clone(model).fit(X, y, sample_weight, X_val, y_val)
+        model = clone(model).fit(*given)
+    X, y, sample_weight, X_val, y_val = map(_in_memory, given)
+    X = _training_columns(X, model)
+    reference.fit(X, y, sample_weight, X_val, y_val)
 
     tables = {"X": X} if X_val is None else {"X": X, "X_val": X_val}
     difference = next(Comparison(model, reference).differences(tables), None)
@@ -78,6 +84,19 @@ def cross_check(
     nodes = model.tree_.node_count
     message = f"The model agrees with the reference at all {nodes} nodes and on all {rows} rows."
     return CrossCheck(True, message, reference)
+
+
+def _in_memory(data: Any) -> Any:
+    return data.compute() if hasattr(data, "__dask_graph__") else data
+
+
+def _training_columns(X: Any, model: Any) -> Any:
+    """A data frame cut down to the model's columns, in their order, if it has them all."""
+    frame = nw.from_native(X, eager_only=True, pass_through=True)
+    names = list(getattr(model, "feature_names_in_", ()))
+    if names and isinstance(frame, nw.DataFrame) and set(names) <= set(frame.columns):
+        return frame[:, names].to_native()
+    return X
 
 
 def _twin(model: Any) -> Estimator:

@@ -33,6 +33,11 @@ class Comparison:
         """Only the first is sure to make sense: after it, the two walks may be out of step."""
         for difference in self._in_reading():
             yield f"The tables differ: {difference}. Was the model fitted on these rows?"
+        for difference in _apart("the weight", self.tree.nodes[0].weight, self.reference.tree_.weight):
+            yield (
+                f"Node 0 (the root) differs: {difference}. Was the model fitted on these rows, with these "
+                "weights and validation rows?"
+            )
         for ours, (theirs, _) in zip(self.tree.nodes, self.reference.tree_.walk(), strict=True):
             for difference in self._at_node(ours, theirs):
                 yield f"Node {ours.id} ({self._place(ours)}) differs: {difference}."

@@ -176,7 +176,7 @@ class Node:
         return [node for node, _ in self.walk() if node.split is None]
 
     def next_nodes(self, values: Values) -> list[tuple[Node, float]]:
-        """The children that a row goes on to, with its share in each. None if it ends here."""
+        """The children that a row goes on to, with its share in each. Empty if it ends here."""
         route = "stop" if self.split is None else self.split.route(values)
         if route == "stop":
             return []
