@@ -7,6 +7,8 @@ code is what that code prints. Of a shell block, the `sapwood` commands are run.
 import doctest
 import re
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -77,6 +79,13 @@ def test_the_examples_run_and_print_what_the_page_shows(page, tmp_path, monkeypa
         RUNNERS[language](code, name, namespace)
         printed = capsys.readouterr().out
         assert shown is None or printed.rstrip() == shown.rstrip(), name
+
+
+def test_the_readme_example_needs_no_data_frame_library(tmp_path):
+    (code,) = [code for _, language, code, _ in examples(PAGES[0]) if language == "python"]
+    hide = "import sys; sys.modules.update(dict.fromkeys(['pandas', 'polars', 'pyarrow', 'dask']))\n"
+    ran = subprocess.run([sys.executable, "-c", hide + code], cwd=tmp_path, capture_output=True, text=True)
+    assert "The model agrees with the reference" in ran.stdout, ran.stderr
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
