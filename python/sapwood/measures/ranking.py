@@ -99,8 +99,6 @@ def rank_features(
 
 def _learn_with_ids(X: Any, categorical_features: Any) -> tuple[Schema, _core.Table]:
     """Read a table as a fit would, but keep the ids that it would refuse."""
-    if isinstance(categorical_features, str) and categorical_features == "from_dtype":
-        categorical_features = None
     while True:
         try:
             return learn(X, categorical_features)
