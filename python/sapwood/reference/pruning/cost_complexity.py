@@ -114,4 +114,4 @@ def mean_and_standard_error(
         return nan, nan
     mean = fsum(weight * loss for weight, loss in charged) / total
     variance = fsum(weight * (loss - mean) ** 2 for weight, loss in charged) / total
-    return mean, sqrt(variance * fsum(row.weight**2 for row in rows)) / total
+    return mean, sqrt(variance * fsum((row.weight / total) ** 2 for row in rows))
