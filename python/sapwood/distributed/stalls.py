@@ -54,8 +54,8 @@ def _wait_for_stall(client: Any, patience: float, done: threading.Event) -> Exce
     while not done.wait(min(1.0, patience / 10)):
         workers: Workers = client.scheduler_info(n_workers=-1)["workers"]
         paused = _blocking(workers)
-        # A cluster that has asked for workers may wait long for them, as in a job queue.
-        is_stuck = bool(paused) if workers else not getattr(client.cluster, "plan", None)
+        # Workers that are on their way may take long, as in a job queue.
+        is_stuck = bool(paused) if workers else not getattr(client.cluster, "requested", None)
         now = _state(workers) if is_stuck else None
         if now is None or now != before:
             before, since = now, time.monotonic()
@@ -89,7 +89,10 @@ def _state(workers: Workers) -> object:
 def _error(paused: Workers, patience: float) -> Exception:
     longer = f"To wait longer, set Dask's {_SETTING!r}."
     if not paused:
-        return RuntimeError(f"The Dask cluster has had no worker for {patience:g} s. Start some. {longer}")
+        return RuntimeError(
+            f"The Dask cluster has had no worker for {patience:g} s. Start some, with more memory if the "
+            f"last ones were killed for lack of it. {longer}"
+        )
     address, worker = next(iter(paused.items()))
     used, limit = worker["metrics"]["memory"], worker["memory_limit"]
     return MemoryError(
