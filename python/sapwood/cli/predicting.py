@@ -19,7 +19,7 @@ from sapwood.atomic import replacing
 from sapwood.cli import text_columns
 from sapwood.cli.options import CsvFormat
 from sapwood.cli.reading import connect, is_parquet, read_table
-from sapwood.export.results import outputs, told_apart
+from sapwood.export.results import outputs, with_kept
 from sapwood.export.wording import counted
 from sapwood.table import Column
 
@@ -51,10 +51,7 @@ def predictions(model: Any, path: Path, csv: CsvFormat, keep: Sequence[str]) -> 
                 pa.array(output.classes.tolist()).take(output.winners(answers, tree.class_tolerance))
             )
         results += list(answers[:, output.block].T)
-    names = told_apart([*names, *keep], str.lower)
-    return pa.table(
-        [*(table[name] for name in keep), *results], names[len(results) :] + names[: len(results)]
-    )
+    return pa.table([*(table[name] for name in keep), *results], with_kept(keep, names, str.lower))
 
 
 def write(table: pa.Table, path: Path | None) -> None:

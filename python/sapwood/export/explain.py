@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from sapwood.export.conditions import sides
+from sapwood.export.conditions import cut_of, sides
+from sapwood.export.evidence import evidence
 from sapwood.export.outcomes import Outcomes
 from sapwood.export.outline import outline
 from sapwood.export.results import outputs
-from sapwood.export.wording import Wording, literal, percent
+from sapwood.export.wording import Wording, joined, literal, percent
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from sapwood.export.conditions import Condition
     from sapwood.tree import Tree
-    from sapwood.tree.nodes import Node
+    from sapwood.tree.nodes import Node, Test
 
 _DEEPEST_INDENT = 20
 
@@ -107,20 +107,27 @@ def reached(tree: Tree, row: Any) -> dict[int, float]:
 def explain(tree: Tree, row: Any) -> Explanation:
     """Follow one row from the root."""
     shares = reached(tree, row)
-    reader, outcomes = _Row(tree, row), Outcomes(tree)
-    entries = list(outline(tree, np.fromiter(shares, dtype=np.intp)))
-    passed = {entry.node.parent for entry in entries}
-    last = np.array([node for node in shares if node not in passed], dtype=np.intp)
-    answers = dict(zip(last.tolist(), outcomes.of_nodes(last), strict=True))
+    reader = _Row(tree, row)
+    passed = {tree.nodes[at].parent for at in shares}
+    last = np.array([at for at in shares if at not in passed], dtype=np.intp)
+    outcomes = Outcomes(tree, last)
+    figures = joined("; ", evidence(tree, last, outcomes))
+    endings = {
+        at: ending
+        for at, *ending in zip(
+            last.tolist(), outcomes.predictions(), outcomes.answers(), figures, strict=True
+        )
+    }
 
     steps, leaves, lines = [], [], []
     levels = {0: 0}  # only a division indents
-    for node, condition, _ in entries:
-        share = shares[node.id]
+    conditions, cuts, _ = outline(tree, np.fromiter(shares, dtype=np.intp))
+    for (at, share), condition, cut in zip(shares.items(), conditions, cuts, strict=True):
+        node = tree.nodes[at]
         if node.parent is not None and condition is not None:
             parent = tree.nodes[node.parent]
             by, reason = reader.way_from(parent)
-            words = reader.wording.condition(condition)
+            words = reader.wording.condition(condition, cut)
             name = tree.schema.columns[condition.column].name
             steps.append(Step(node.id, name, reader.given[condition.column], words, by, share))
             level = levels[node.parent]
@@ -131,25 +138,26 @@ def explain(tree: Tree, row: Any) -> Explanation:
                 if node.id == parent.children[0]:
                     lines.append((level, f"{reason}, so the row is divided:"))
                 lines.append((level, f"- {percent(share)} as if {words}"))
-        if node.id in answers:
-            outcome = answers[node.id]
-            leaves.append(Ending(node.id, share, outcomes.prediction(outcome)))
+        if at in endings:
+            prediction, said, grounds = endings[at]
+            leaves.append(Ending(at, share, prediction))
             if node.test is not None:
-                lines.append((levels[node.id], f"{reader.has(node.test.column)}, which has no branch here"))
-            figures = [f"{'leaf' if node.is_leaf else 'node'} {node.id}", *outcomes.evidence(node, outcome)]
-            part = f" for {percent(share)} of the row" if len(answers) > 1 else ""
-            lines.append((levels[node.id], f"-> {outcomes.answer(outcome)}{part}  [{'; '.join(figures)}]"))
+                lines.append((levels[at], f"{reader.has(node.test.column)}, which has no branch here"))
+            part = f" for {percent(share)} of the row" if len(endings) > 1 else ""
+            lines.append(
+                (levels[at], f"-> {said}{part}  [{'leaf' if node.is_leaf else 'node'} {at}; {grounds}]")
+            )
 
     answer = tree.core.predict(tree.schema.read_row(row), 1)
-    (outcome,) = outcomes.of_answers(answer)
-    verdict = f"prediction: {outcomes.answer(outcome)}"
+    blended = Outcomes(tree, answers=answer)
+    verdict = f"prediction: {blended.answers()[0]}"
     probabilities: Any = None
     if tree.classes is not None:
-        verdict += f"  [{outcomes.rates(outcome)}]"
+        verdict += f"  [{blended.rates()[0]}]"
         blocks = [answer[0, output.block] for output in outputs(tree)]
         probabilities = blocks[0] if len(blocks) == 1 else blocks
     text = "\n".join([*("  " * min(level, _DEEPEST_INDENT) + line for level, line in lines), verdict])
-    return Explanation(outcomes.prediction(outcome), probabilities, tuple(steps), tuple(leaves), text)
+    return Explanation(blended.predictions()[0], probabilities, tuple(steps), tuple(leaves), text)
 
 
 class _Row:
@@ -175,19 +183,19 @@ class _Row:
         assert node.test is not None
         column = node.test.column
         reason = self.has(column)
-        if self._side(sides(node.test, len(node.children))):
+        if self._side(node.test, len(node.children)):
             return "value", reason
         if not math.isnan(self._compared[column]):
             reason += ", which no training row had here"
         for surrogate in node.surrogates:
-            if side := self._side(sides(surrogate.test)):
-                return (
-                    "surrogate",
-                    f"{reason}; by surrogate, {self.has(side.column)}, so {self.wording.condition(side)}",
-                )
+            if side := self._side(surrogate.test):
+                return "surrogate", f"{reason}; by surrogate, {self.has(surrogate.test.column)}, so {side}"
         if node.gap == "divide":
             return "divided", reason
         return "missing", f"{reason}; no surrogate could place it" if node.surrogates else reason
 
-    def _side(self, choices: list[Condition]) -> Condition | None:
-        return next((side for side in choices if side.admits(self._compared[side.column])), None)
+    def _side(self, test: Test, branches: int = 2) -> str | None:
+        """Write the side of a test that the row is on, if it is on one."""
+        value, cut = self._compared[test.column], cut_of(test)
+        taken = (side for side in sides(test, branches) if side.admits(value, cut))
+        return next((self.wording.condition(side, cut) for side in taken), None)

@@ -1,160 +1,177 @@
-"""What a node predicts and from how many rows, as figures and in words."""
+"""What some nodes predict, as figures and in words. Everything is a list with an entry per node."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from sapwood.export.results import batches, likeliest
-from sapwood.export.wording import amount, counted, literal, percent, rounded
+from sapwood.export.results import batches, likeliest, outputs
+from sapwood.export.wording import each, joined, literal, percent, rounded
 
 if TYPE_CHECKING:
-    from numpy.typing import NDArray
+    from numpy.typing import ArrayLike, NDArray
 
     from sapwood.tree import Tree
-    from sapwood.tree.nodes import Node
 
 _CLASSES_IN_WORDS = 4
 
 
-class Rate(NamedTuple):
-    """A class, by its place in `classes_`, with its probability and its share before class weights."""
+class Rates(NamedTuple):
+    """Classes, by their places in `classes_`, with their probabilities and shares before class weights."""
 
-    label: int
-    probability: float
-    observed: float
-
-
-class Vote(NamedTuple):
-    """One output's predicted class, the likeliest classes in class order, and how many others have weight."""
-
-    winner: Rate
-    rates: list[Rate]
-    others: int
+    label: NDArray[np.intp]
+    probability: NDArray[np.float64]
+    observed: NDArray[np.float64]
 
 
-Outcome = tuple[Vote | float, ...]
-"""A vote or a value for each output."""
+class Votes(NamedTuple):
+    """One output of a classifier's answers.
+
+    Attributes
+    ----------
+    winners : Rates
+        Each answer's predicted class.
+    rates : Rates
+        The likeliest classes of one answer after another, each answer's in class order.
+    counts, others : ndarray
+        How many of `rates` each answer has, and how many more of its classes have weight.
+    """
+
+    winners: Rates
+    rates: Rates
+    counts: NDArray[np.intp]
+    others: NDArray[np.intp]
 
 
 class Outcomes:
-    """Reads a tree's answers and words them. Only the `limit` likeliest classes of an answer are kept."""
+    """Reads answers and words them. Only the `limit` likeliest classes of an answer are kept.
 
-    def __init__(self, tree: Tree, limit: int = _CLASSES_IN_WORDS, digits: int = 6) -> None:
+    `nodes` are the nodes that give the answers, unless the `answers` themselves are given.
+    """
+
+    def __init__(
+        self,
+        tree: Tree,
+        nodes: ArrayLike = (),
+        *,
+        answers: NDArray[np.float64] | None = None,
+        limit: int = _CLASSES_IN_WORDS,
+        digits: int = 6,
+    ) -> None:
         self._tree = tree
-        self._limit = limit
         self._digits = min(15, digits + _digits_of_offset(tree))
-        self._classes = [classes.tolist() for classes in tree.classes or ()]
-        self.labels = [[literal(label) for label in classes] for classes in self._classes]
+        self.labels = [[literal(label) for label in classes.tolist()] for classes in tree.classes or ()]
         # With several outputs a row's weight is a product over its classes, which a node's sums cannot undo.
         self.reweighted = tree.class_weight is not None and tree.n_outputs == 1
-
-    def of_nodes(self, nodes: NDArray[np.intp]) -> Iterator[Outcome]:
-        """Give each node's outcome."""
-        core = self._tree.core
-        for some in batches(self._tree, nodes):
-            weights = np.array([core.class_weights(at) for at in some.tolist()]) if self.reweighted else None
-            yield from self.of_answers(core.answers(some), weights)
-
-    def of_answers(
-        self, answers: NDArray[np.float64], weights: NDArray[np.float64] | None = None
-    ) -> list[Outcome]:
-        """Give the outcome of each row of answers, with observed rates from the classes' `weights`."""
-        if not self._classes:
-            return [tuple(values) for values in answers.tolist()]
-        outputs = []
-        start = 0
-        for output, classes in enumerate(self._classes):
-            block = slice(start, start + len(classes))
-            observed = answers[:, block]
-            if weights is not None and self._tree.class_weight is not None:
-                factors = self._tree.class_weight[output]
-                observed = weights[:, block] / np.where(factors > 0, factors, 1)
-                observed /= observed.sum(axis=1, keepdims=True)
-            outputs.append(self._votes(answers[:, block], observed))
-            start = block.stop
-        return list(zip(*outputs, strict=True))
-
-    def _votes(self, probabilities: NDArray[np.float64], observed: NDArray[np.float64]) -> list[Vote]:
-        # Neighbouring nodes hold few of many classes, and only those are searched.
-        present = np.flatnonzero(probabilities.any(axis=0))
-        probabilities, observed = probabilities[:, present], observed[:, present]
-        rows = np.arange(len(probabilities))
-        picks = [likeliest(probabilities, self._tree.class_tolerance)]
-        unpicked = probabilities.copy()
-        for _ in range(min(self._limit, probabilities.shape[1]) - 1):
-            unpicked[rows, picks[-1]] = -1
-            picks.append(unpicked.argmax(axis=1))
-        unpicked[rows, picks[-1]] = -1
-        picked = np.stack(picks, axis=1)
-        columns = (present[picked], probabilities[rows[:, None], picked], observed[rows[:, None], picked])
-        votes = []
-        for others, *fields in zip(
-            (unpicked > 0).sum(axis=1).tolist(), *(c.tolist() for c in columns), strict=True
-        ):
-            rates = list(map(Rate, *fields))
-            votes.append(Vote(rates[0], sorted(rate for rate in rates if rate.probability > 0), others))
-        return votes
-
-    def prediction(self, outcome: Outcome) -> Any:
-        """Give what `predict` would: a class or a value, or a tuple of them for several outputs."""
-        values = tuple(
-            self._classes[output][part.winner.label] if isinstance(part, Vote) else part
-            for output, part in enumerate(outcome)
-        )
-        return values[0] if len(values) == 1 else values
-
-    def answer(self, outcome: Outcome) -> str:
-        """Write the prediction."""
-        texts = [
-            self.labels[output][part.winner.label] if isinstance(part, Vote) else self.value(part)
-            for output, part in enumerate(outcome)
+        given = [(answers, answers)] if answers is not None else map(self._read, batches(tree, nodes))
+        self.values: list[NDArray[np.float64]] = []
+        self.votes: list[Votes] = []
+        if tree.classes is None:
+            self.values = list(np.concatenate([values for values, _ in given]).T)
+            return
+        blocks = [output.block for output in outputs(tree)]
+        parts = [
+            [_votes(shares[:, at], observed[:, at], limit, tree.class_tolerance) for at in blocks]
+            for shares, observed in given
         ]
-        return texts[0] if len(texts) == 1 else f"({', '.join(texts)})"
+        self.votes = [_end_to_end(of_output) for of_output in zip(*parts, strict=True)]
+
+    def _read(self, nodes: NDArray[np.intp]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Give the nodes' answers, and what they would be without class weights."""
+        tree = self._tree
+        answers = tree.answers(nodes)
+        if tree.class_weight is None or not self.reweighted:
+            return answers, answers
+        (factors,) = tree.class_weight
+        weights = np.array([tree.core.class_weights(node) for node in nodes.tolist()]).reshape(answers.shape)
+        weights /= np.where(factors > 0, factors, 1)
+        return answers, weights / weights.sum(axis=1, keepdims=True)
+
+    def predictions(self) -> list[Any]:
+        """Give what `predict` would: classes or values, or tuples of them for several outputs."""
+        classes = zip(self._tree.classes or (), self.votes, strict=True)
+        return per_answer(self.values or [labels[votes.winners.label] for labels, votes in classes])
+
+    def answers(self, most_outputs: int | None = None) -> list[str]:
+        """Write the predictions."""
+        texts = self._answers_by_output[:most_outputs]
+        return texts[0] if len(texts) == 1 else [f"({text})" for text in joined(", ", texts)]
+
+    @cached_property
+    def _answers_by_output(self) -> list[list[str]]:
+        return [each(self.value, values) for values in self.values] or [
+            each(labels.__getitem__, votes.winners.label)
+            for labels, votes in zip(self.labels, self.votes, strict=True)
+        ]
 
     def value(self, value: float) -> str:
         """Write a regression's value."""
         return rounded(value, self._digits)
 
-    def rate_lists(self, outcome: Outcome, *, observed: bool = False) -> list[list[str]]:
-        """Write, for each output, its classes' probabilities or observed shares. Regression has none."""
-        outputs = []
-        for labels, vote in zip(self.labels, outcome, strict=False):
-            assert isinstance(vote, Vote)
-            texts = [
-                f"{labels[rate.label]}: {percent(rate.observed if observed else rate.probability)}"
-                for rate in vote.rates
-            ]
-            outputs.append([*texts, f"{vote.others:,} more"] if vote.others else texts)
-        return outputs
+    def confidences(self, most_outputs: int | None = None) -> list[str]:
+        """Write the probabilities of the predicted classes."""
+        return joined(
+            " / ", [each(percent, votes.winners.probability) for votes in self.votes[:most_outputs]]
+        )
 
-    def rates(self, outcome: Outcome, *, observed: bool = False) -> str:
+    def rate_lists(self, output: int, *, observed: bool = False) -> Iterable[list[str]]:
+        """Write the probabilities, or the observed shares, of one output's classes."""
+        labels, (_, rates, counts, others) = self.labels[output], self.votes[output]
+        shares = each(percent, rates.observed if observed else rates.probability)
+        texts = [f"{labels[at]}: {share}" for at, share in zip(rates.label.tolist(), shares, strict=True)]
+        for (start, end), more in zip(spans(counts), others.tolist(), strict=True):
+            yield [*texts[start:end], f"{more:,} more"] if more else texts[start:end]
+
+    def rates(self, *, observed: bool = False) -> list[str]:
         """Write the rates of all the outputs on one line."""
-        return " / ".join(map(", ".join, self.rate_lists(outcome, observed=observed)))
+        lists = [self.rate_lists(output, observed=observed) for output in range(len(self.votes))]
+        return joined(" / ", [list(map(", ".join, of_output)) for of_output in lists])
 
-    def size(self, node: Node) -> list[str]:
-        """Write a node's rows, and its weight where that differs."""
-        rows = counted(node.rows, "row", "rows")
-        return [rows] if math.isclose(node.rows, node.weight) else [rows, f"weight {amount(node.weight)}"]
 
-    def centre(self, outcome: Outcome) -> str:
-        """Write the value of a regression's inner node."""
-        return f"{'median' if self._tree.criterion == 'absolute_error' else 'mean'} {self.answer(outcome)}"
+def per_answer(of_outputs: Sequence[NDArray[Any]]) -> list[Any]:
+    """Turn an array per output into a plain value per answer, or a tuple of them for several outputs."""
+    lists = [values.tolist() for values in of_outputs]
+    return lists[0] if len(lists) == 1 else list(zip(*lists, strict=True))
 
-    def spread(self, node: Node) -> str:
-        """Write how far a regression's targets lie from a node's value."""
-        if self._tree.criterion == "squared_error":
-            return f"sd {rounded(math.sqrt(max(node.impurity, 0)), 3)}"
-        name = "mean error" if self._tree.criterion == "absolute_error" else "half deviance"
-        return f"{name} {rounded(node.impurity, 3)}"
 
-    def evidence(self, node: Node, outcome: Outcome) -> list[str]:
-        """Write a node's size, and its rates or spread."""
-        parts = [", ".join(self.size(node)), self.rates(outcome) if self.labels else self.spread(node)]
-        return [*parts, f"observed {self.rates(outcome, observed=True)}"] if self.reweighted else parts
+def spans(counts: NDArray[np.intp]) -> Iterable[tuple[int, int]]:
+    """Give the start and the end of each of some runs that lie end to end."""
+    return pairwise([0, *np.cumsum(counts).tolist()])
+
+
+def _votes(shares: NDArray[np.float64], observed: NDArray[np.float64], limit: int, tolerance: float) -> Votes:
+    # Neighbouring nodes hold few of many classes, and only those are searched.
+    present = np.flatnonzero(shares.max(axis=0) > 0) if len(shares) else np.arange(1)
+    unpicked = shares.take(present, axis=1)
+    rows = np.arange(len(shares))
+    picks = [likeliest(unpicked, tolerance)]
+    unpicked[rows, picks[-1]] = -1
+    for _ in range(min(limit, len(present)) - 1):
+        picks.append(unpicked.argmax(axis=1))
+        unpicked[rows, picks[-1]] = -1
+    picked = present[np.sort(np.stack(picks, axis=1))]
+    held = shares[rows[:, None], picked] > 0
+
+    def rates(rows: NDArray[np.intp], labels: NDArray[np.intp]) -> Rates:
+        return Rates(labels, shares[rows, labels], observed[rows, labels])
+
+    listed = rates(held.nonzero()[0], picked[held])
+    return Votes(rates(rows, present[picks[0]]), listed, held.sum(axis=1), (unpicked > 0).sum(axis=1))
+
+
+def _end_to_end(parts: Sequence[Votes]) -> Votes:
+    winners, rates, counts, others = zip(*parts, strict=True)
+    return Votes(
+        Rates(*map(np.concatenate, zip(*winners, strict=True))),
+        Rates(*map(np.concatenate, zip(*rates, strict=True))),
+        np.concatenate(counts),
+        np.concatenate(others),
+    )
 
 
 def _digits_of_offset(tree: Tree) -> int:

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from functools import lru_cache
 from numbers import Integral
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from sapwood.export.conditions import Condition, PathConditions, ways_out
+from sapwood.export.conditions import Condition, WaysOut, ways_out
 from sapwood.tree.listing import DIVIDE, SUBSET
-from sapwood.tree.nodes import Categories, Node
+from sapwood.tree.nodes import Categories
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -19,22 +19,26 @@ if TYPE_CHECKING:
 
 _SHORT_LIST = 6
 
+_Fork = tuple[list[tuple[Condition, Condition]], Condition | None]
+"""Each branch's condition with the values that may reach it, and the values that stop at the node."""
 
-class Entry(NamedTuple):
-    """A node in its place. The conditions leave out values that the tests above it have ruled out.
+
+class Outline(NamedTuple):
+    """Some nodes in their places. The conditions leave out values that the tests above have ruled out.
 
     Attributes
     ----------
-    node : Node
-    condition : Condition or None
-        The values that take its branch whole; None at the root.
-    stop : Condition or None
-        The values that end at this inner node, if any can.
+    conditions : list of Condition or None
+        The values that take each node's branch whole; None at the root.
+    cuts : list of float
+        The threshold that each of those goes by, which is the parent's.
+    stops : list of Condition or None
+        The values that end at each inner node, if any can.
     """
 
-    node: Node
-    condition: Condition | None
-    stop: Condition | None
+    conditions: list[Condition | None]
+    cuts: list[float]
+    stops: list[Condition | None]
 
 
 def down_to(tree: Tree, max_depth: int | None) -> NDArray[np.intp]:
@@ -46,36 +50,58 @@ def down_to(tree: Tree, max_depth: int | None) -> NDArray[np.intp]:
     return np.flatnonzero(tree.arrays["depth"] <= max_depth)
 
 
-def outline(tree: Tree, nodes: NDArray[np.intp]) -> Iterator[Entry]:
+def outline(tree: Tree, nodes: NDArray[np.intp]) -> Outline:
     """Walk some nodes, given in rising order and with all their ancestors."""
-    path = PathConditions()
+    arrays = tree.arrays
+    ends = arrays["end"].data
+    found = Outline([], arrays["threshold"][arrays["parent"][nodes]].tolist(), [])
+
+    @lru_cache(maxsize=4096)
+    def fork(ways: WaysOut, possible: Condition | None) -> _Fork:
+        return _fork(ways, possible, len(tree.schema.columns[ways.test.column].categories))
+
+    # The values of each column that can reach the current node, and what each step to it has replaced.
+    path: dict[int, Condition | None] = {}
+    replaced: list[tuple[int, Condition | None]] = []
     ahead: dict[int, tuple[Condition | None, Condition | None]] = {0: (None, None)}
-    every_node = tree.nodes
-    for at in nodes.tolist():
-        node = every_node[at]
-        condition, reaching = ahead.pop(at)
-        if reaching is not None:
-            path.enter(node.depth, reaching)
+    for node, depth, ways in zip(
+        nodes.tolist(), arrays["depth"][nodes].tolist(), ways_out(tree, nodes), strict=True
+    ):
+        condition, reaching = ahead.pop(node)
         stop = None
-        if node.test is not None:
-            ways = ways_out(node)
-            categories = len(tree.schema.columns[node.test.column].categories or ())
-            # "A = a or not" keeps its form; other tests name a short list of the categories that they take.
-            one_vs_rest = isinstance(node.test, Categories) and node.test.grouping == "one_vs_rest"
-            short = 1 if one_vs_rest else _SHORT_LIST
-            for child, branch, reach in zip(node.children, ways.branches, ways.reaching, strict=True):
-                ahead[child] = (_trimmed(branch, path, categories, short), reach)
-            if ways.stop is not None:
-                stop = _trimmed(ways.stop, path, categories, short)
-                stop = stop if stop.has_known or stop.missing else None
-        yield Entry(node, condition, stop)
+        if ways is not None:
+            if reaching is not None:
+                while len(replaced) >= depth:
+                    column, path[column] = replaced.pop()
+                replaced.append((reaching.column, path.get(reaching.column)))
+                path[reaching.column] = reaching
+            branches, stop = fork(ways, path.get(ways.test.column))
+            child = node + 1
+            for branch in branches:
+                ahead[child] = branch
+                child = ends[child]
+        found.conditions.append(condition)
+        found.stops.append(stop)
+    return found
 
 
-def _trimmed(condition: Condition, path: PathConditions, categories: int, short: int) -> Condition:
+def _fork(ways: WaysOut, possible: Condition | None, categories: int) -> _Fork:
+    """Narrow a node's ways out to the values that are `possible` there."""
+    # "A = a or not" keeps its form; other tests name a short list of the categories that they take.
+    short = 1 if isinstance(ways.test, Categories) and ways.test.grouping == "one_vs_rest" else _SHORT_LIST
+    branches = [
+        (_trimmed(branch, possible, categories, short), reaching.merge(possible))
+        for branch, reaching in zip(ways.branches, ways.reaching, strict=True)
+    ]
+    stop = ways.stop and _trimmed(ways.stop, possible, categories, short)
+    return branches, stop if stop and (stop.has_known or stop.missing) else None
+
+
+def _trimmed(condition: Condition, arriving: Condition | None, categories: int, short: int) -> Condition:
     """Leave out of a condition the values that cannot reach it, unless that makes it longer to read."""
     if not condition.missing and not (condition.negated and condition.codes):
         return condition
-    possible = path.narrow(condition)
+    possible = condition.merge(arriving)
     if condition.negated and condition.codes:
         left = categories - len(possible.codes) if possible.negated else len(possible.codes)
         if left <= max(len(condition.codes), short):

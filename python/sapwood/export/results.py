@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import accumulate, count
+from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate, count, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
+
+from sapwood.tree.listing import DIVIDE, LEAF, PER_VALUE, STOP
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
 
     from sapwood.tree import Tree
-    from sapwood.tree.nodes import Node
 
 _CELLS_AT_ONCE = 1 << 18
 
@@ -42,7 +44,7 @@ def likeliest(probabilities: NDArray[np.float64], tolerance: float) -> NDArray[n
 def batches(tree: Tree, nodes: ArrayLike) -> list[NDArray[np.intp]]:
     """Divide nodes into batches so small that their answers never take memory as nodes times classes."""
     ids, step = np.asarray(nodes, np.intp), max(1, _CELLS_AT_ONCE // int(tree.n_classes.sum()))
-    return [ids[start : start + step] for start in range(0, len(ids), step)]
+    return [ids[start : start + step] for start in range(0, max(len(ids), 1), step)]
 
 
 def outputs(tree: Tree) -> list[Output]:
@@ -69,26 +71,43 @@ def told_apart(names: Iterable[str], fold: Callable[[str], str] = str) -> list[s
     return distinct
 
 
-def divides_rows(nodes: Sequence[Node]) -> bool:
+def with_kept(kept: Sequence[str], results: Sequence[str], fold: Callable[[str], str]) -> list[str]:
+    """Name the kept columns and then the results. In a clash the result keeps its documented name."""
+    names = told_apart([*results, *kept], fold)
+    return names[len(results) :] + names[: len(results)]
+
+
+def divides_rows(tree: Tree) -> bool:
     """Tell whether some row could go down several branches."""
-    return any(node.gap == "divide" for node in nodes)
+    return bool(((tree.arrays["rule"] != LEAF) & (tree.arrays["gap"] == DIVIDE)).any())
 
 
-def ending_answers(tree: Tree, nodes: Sequence[Node]) -> Iterator[tuple[int, NDArray[np.float64]]]:
-    """Give the id and the answer of each node where a row may end, never holding all of them at once."""
-    ends = [
-        node.id
-        for node in nodes
-        if node.is_leaf or node.gap == "stop" or getattr(node.test, "grouping", None) == "per_value"
-    ]
-    for some in batches(tree, ends):
-        yield from zip(some.tolist(), tree.answers(some), strict=True)
+def endings(tree: Tree) -> NDArray[np.intp]:
+    """Give the nodes where a row may end."""
+    rule = tree.arrays["rule"]
+    return np.flatnonzero((rule == LEAF) | (rule == PER_VALUE) | (tree.arrays["gap"] == STOP))
 
 
-def distinct_answers(tree: Tree, nodes: Sequence[Node]) -> tuple[NDArray[np.float64], list[int]]:
-    """Give the different answers that a whole row can get, and each node's place among them (0 if none)."""
+def sparse_answers(tree: Tree, nodes: NDArray[np.intp]) -> csr_array:
+    """Give a row per node, which holds the numbers of its answer that are not 0."""
+    width = int(tree.n_classes.sum())
+    cells, values, done = [], [], 0
+    for some in batches(tree, nodes):
+        answers = tree.answers(some).ravel()
+        held = np.flatnonzero(answers != 0)
+        cells.append(held + done)
+        values.append(answers[held])
+        done += len(answers)
+    return csr_array((np.concatenate(values), np.divmod(np.concatenate(cells), width)), (len(nodes), width))
+
+
+def distinct_answers(tree: Tree) -> tuple[NDArray[np.intp], list[int]]:
+    """Give a node for each different answer that a whole row can get, and every node's place among them."""
+    ends = endings(tree)
+    answers = sparse_answers(tree, ends)
+    pairs = np.column_stack([answers.indices, answers.data])
+    packed, starts = pairs.tobytes(), answers.indptr.astype(np.intp) * 2 * pairs.itemsize
     places: dict[bytes, int] = {}
-    of_node = [0] * len(nodes)
-    for node, answer in ending_answers(tree, nodes):
-        of_node[node] = places.setdefault(answer.tobytes(), len(places))
-    return np.frombuffer(b"".join(places)).reshape(len(places), -1), of_node
+    of_node = np.zeros(tree.node_count, np.intp)
+    of_node[ends] = [places.setdefault(packed[a:b], len(places)) for a, b in pairwise(starts.tolist())]
+    return ends[np.unique(of_node[ends], return_index=True)[1]], of_node.tolist()

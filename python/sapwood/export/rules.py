@@ -4,21 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from html import escape
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 import narwhals as nw
+import numpy as np
 
-from sapwood.export.conditions import Condition, PathConditions
-from sapwood.export.outcomes import Outcome, Outcomes, Vote
-from sapwood.export.outline import down_to, notes, outline
-from sapwood.export.wording import Wording, percent
+from sapwood.export.evidence import observed, sizes, spreads
+from sapwood.export.outcomes import Outcomes, per_answer
+from sapwood.export.outline import notes
+from sapwood.export.premises import Premises, premises
+from sapwood.export.wording import each, joined, percent
 
 if TYPE_CHECKING:
     from sapwood.tree import Tree
-    from sapwood.tree.nodes import Node
 
 _RULES_IN_A_NOTEBOOK = 200
+
+_Fields = dict[str, list[Any]]
+"""Many rules as a list for each field of `Rule`, in its order. A rule becomes an object when asked for."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,9 +57,7 @@ class Rule:
     _conclusion: str = field(repr=False)
 
     def __str__(self) -> str:
-        return (
-            f"if {self._premise} then {self._conclusion}" if self.conditions else f"always {self._conclusion}"
-        )
+        return _sentence(self.conditions, self._premise, self._conclusion)
 
 
 class Rules(Sequence[Rule]):
@@ -62,8 +65,8 @@ class Rules(Sequence[Rule]):
 
     Parameters
     ----------
-    leaves, stops : list of Rule
-        The rules that end at leaves, and at inner nodes.
+    leaves, stops : dict of list
+        The fields of the rules that end at leaves, and at inner nodes.
     remarks : list of str
         The `notes`.
     reweighted : bool
@@ -71,36 +74,40 @@ class Rules(Sequence[Rule]):
 
     Attributes
     ----------
-    stops : tuple of Rule
-        Rules for rows that reach no leaf and get an inner node's answer, such as those with a category
-        that has no branch there. Their figures are that node's.
     notes : tuple of str
         What becomes of a row that meets no rule: it is divided, or placed by surrogate tests.
     """
 
-    def __init__(
-        self, leaves: list[Rule], stops: list[Rule], remarks: list[str], *, reweighted: bool
-    ) -> None:
+    def __init__(self, leaves: _Fields, stops: _Fields, remarks: list[str], *, reweighted: bool) -> None:
         self._leaves = leaves
+        self._stops = stops
         self._reweighted = reweighted
-        self.stops = tuple(stops)
         self.notes = tuple(remarks)
 
+    @cached_property
+    def stops(self) -> tuple[Rule, ...]:
+        """Rules for rows that reach no leaf, such as those with a category that has no branch at a node.
+
+        Such rows get that inner node's answer, and the rule's figures are that node's.
+        """
+        return tuple(map(Rule, *self._stops.values()))
+
     def __len__(self) -> int:
-        return len(self._leaves)
+        return len(self._leaves["node"])
 
     @overload
     def __getitem__(self, index: int) -> Rule: ...
     @overload
     def __getitem__(self, index: slice) -> list[Rule]: ...
     def __getitem__(self, index: int | slice) -> Rule | list[Rule]:
-        return self._leaves[index]
+        fields: list[Any] = [values[index] for values in self._leaves.values()]
+        return list(map(Rule, *fields)) if isinstance(index, slice) else Rule(*fields)
 
     def __iter__(self) -> Iterator[Rule]:
-        return iter(self._leaves)
+        return map(Rule, *self._leaves.values())
 
     def __repr__(self) -> str:
-        return "\n".join([*map(str, self), *self._afterword()])
+        return "\n".join([*_sentences(self._leaves), *self._afterword()])
 
     def to_dict(self) -> dict[str, list[Any]]:
         """Give the table of rules as a list per column, which needs no table library.
@@ -115,10 +122,9 @@ class Rules(Sequence[Rule]):
         names = ["prediction", "rows", "support"]
         if self[0].confidence is not None:
             names += ["confidence", "observed"] if self._reweighted else ["confidence"]
-        columns: dict[str, list[Any]] = {"node": [rule.node for rule in self]}
-        columns["conditions"] = [rule._premise for rule in self]
+        columns = {"node": list(self._leaves["node"]), "conditions": list(self._leaves["premise"])}
         for name in names:
-            values = [getattr(rule, name) for rule in self]
+            values = list(self._leaves[name])
             if isinstance(values[0], tuple):
                 columns |= {f"{name}_{at}": list(part) for at, part in enumerate(zip(*values, strict=True))}
             else:
@@ -140,7 +146,7 @@ class Rules(Sequence[Rule]):
         return nw.from_dict(self.to_dict(), backend=backend).to_native()
 
     def _afterword(self) -> list[str]:
-        lines = ["", "Rows that reach no leaf:", *map(str, self.stops)] if self.stops else []
+        lines = ["", "Rows that reach no leaf:", *_sentences(self._stops)] if self._stops["node"] else []
         return [*lines, "", *self.notes] if self.notes else lines
 
     def _repr_html_(self) -> str:
@@ -158,78 +164,44 @@ class Rules(Sequence[Rule]):
 
 
 def rules(tree: Tree) -> Rules:
-    """Merge the conditions on the way to each leaf, and to each node where rows can stop."""
-    writer = _Writer(tree)
-    nodes = down_to(tree, None)
-    path = PathConditions()
-    leaves, stops, remarks = [], [], notes(tree)
-    for (node, condition, stop), outcome in zip(
-        outline(tree, nodes), writer.outcomes.of_nodes(nodes), strict=True
-    ):
-        if condition is not None:
-            path.enter(node.depth, condition)
-        if node.is_leaf:
-            leaves.append(writer.rule(node, outcome, path))
-        if node.surrogates:
-            place = f"Where {writer.premise(path)[1]}" if node.depth else "At the root"
-            remarks.append(f"{place}: {writer.wording.surrogates(node)}")
-        if stop is not None:
-            path.enter(node.depth + 1, stop)
-            if writer.is_possible(path.narrow(stop)):
-                stops.append(writer.rule(node, outcome, path))
-    return Rules(leaves, stops, remarks, reweighted=writer.outcomes.reweighted)
+    """Write a rule for each leaf, and for each node where rows can stop."""
+    leaves, stops, surrogates = premises(tree)
+    outcomes = Outcomes(tree, leaves.nodes)
+    return Rules(
+        _fields(tree, leaves, outcomes),
+        _fields(tree, stops, Outcomes(tree, stops.nodes)),
+        notes(tree) + surrogates,
+        reweighted=outcomes.reweighted,
+    )
 
 
-class _Writer:
-    """Words the rules of one tree."""
+def _fields(tree: Tree, premises: Premises, outcomes: Outcomes) -> _Fields:
+    nodes = np.array(premises.nodes, np.intp)
+    supports = tree.arrays["weight"][nodes] / tree.arrays["weight"][0]
+    winners = [votes.winners for votes in outcomes.votes]
+    figures = [
+        sizes(tree, nodes),
+        each(lambda share: f"support {percent(share)}", supports),
+        [f"confidence {share}" for share in outcomes.confidences()] if winners else spreads(tree, nodes),
+        *observed(outcomes),
+    ]
+    nothing = [None] * len(nodes)
+    return {
+        "node": premises.nodes,
+        "conditions": premises.conditions,
+        "prediction": outcomes.predictions(),
+        "rows": tree.arrays["rows"][nodes].tolist(),
+        "support": supports.tolist(),
+        "confidence": per_answer([winner.probability for winner in winners]) if winners else nothing,
+        "observed": per_answer([winner.observed for winner in winners]) if winners else nothing,
+        "premise": premises.texts,
+        "conclusion": list(map("{}  [{}]".format, outcomes.answers(), joined("; ", figures))),
+    }
 
-    def __init__(self, tree: Tree) -> None:
-        self.wording = Wording(tree.schema)
-        self.outcomes = Outcomes(tree)
-        self._categories = [len(column.categories or ()) for column in tree.schema.columns]
-        self._total_weight = tree.nodes[0].weight
-        # Neighbouring rules share all but their last conditions, so each column's latest words are kept.
-        self._latest: dict[int, tuple[Condition, str]] = {}
 
-    def is_possible(self, condition: Condition) -> bool:
-        return condition.missing or self._shortest(condition).has_known
+def _sentence(conditions: tuple[str, ...], premise: str, conclusion: str) -> str:
+    return f"if {premise} then {conclusion}" if conditions else f"always {conclusion}"
 
-    def premise(self, path: PathConditions) -> tuple[tuple[str, ...], str]:
-        """Write each condition, and all of them together, in brackets wherever "or" meets "and"."""
-        texts, terms = [], []
-        for condition in path.conditions():
-            known = self._latest.get(condition.column)
-            if known is None or known[0] is not condition:
-                known = condition, self.wording.condition(self._shortest(condition))
-                self._latest[condition.column] = known
-            texts.append(known[1])
-            terms.append(f"({known[1]})" if condition.missing and condition.has_known else known[1])
-        return tuple(texts), " and ".join(terms if len(terms) > 1 else texts) or "always"
 
-    def rule(self, node: Node, outcome: Outcome, path: PathConditions) -> Rule:
-        conditions, premise = self.premise(path)
-        support = node.weight / self._total_weight
-        figures = [", ".join(self.outcomes.size(node)), f"support {percent(support)}"]
-        winners = [part.winner for part in outcome if isinstance(part, Vote)]
-        confidence = tuple(winner.probability for winner in winners)
-        observed = tuple(winner.observed for winner in winners)
-        figures.append(
-            f"confidence {' / '.join(map(percent, confidence))}" if winners else self.outcomes.spread(node)
-        )
-        if self.outcomes.reweighted:
-            figures.append(f"observed {self.outcomes.rates(outcome, observed=True)}")
-        return Rule(
-            node.id,
-            conditions,
-            self.outcomes.prediction(outcome),
-            node.rows,
-            support,
-            confidence[0] if len(winners) == 1 else confidence or None,
-            observed[0] if len(winners) == 1 else observed or None,
-            premise,
-            f"{self.outcomes.answer(outcome)}  [{'; '.join(figures)}]",
-        )
-
-    def _shortest(self, condition: Condition) -> Condition:
-        categories = self._categories[condition.column]
-        return condition.listed(categories) if 0 < categories <= 2 * len(condition.codes) else condition
+def _sentences(fields: _Fields) -> Iterator[str]:
+    return map(_sentence, fields["conditions"], fields["premise"], fields["conclusion"])

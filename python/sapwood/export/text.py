@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from sapwood.export.evidence import centre, evidence
 from sapwood.export.outcomes import Outcomes
 from sapwood.export.outline import down_to, notes, outline
-from sapwood.export.wording import Wording, counted
+from sapwood.export.wording import Wording, counted, joined
 
 if TYPE_CHECKING:
     from sapwood.tree import Tree
@@ -17,40 +18,45 @@ _DEEPEST_INDENT = 40
 
 def export_text(tree: Tree, *, max_depth: int | None = None) -> str:
     """Write a line per node: its branch's condition, its answer if rows end there, and its figures."""
-    wording, outcomes = Wording(tree.schema), Outcomes(tree)
-    nodes = down_to(tree, max_depth)
+    nodes, arrays = down_to(tree, max_depth), tree.arrays
+    wording, outcomes, branches = Wording(tree.schema), Outcomes(tree, nodes), outline(tree, nodes)
+    name_of_value = None if outcomes.votes else centre(tree)
     lines = []
-    last_children = set()
     margins = [""]  # margins[depth] stands before the children of the current node of that depth
-    for (node, condition, stop), outcome in zip(outline(tree, nodes), outcomes.of_nodes(nodes), strict=True):
+    for node, condition, cut, stop, depth, fork, has_surrogates, is_last, answer, figures in zip(
+        nodes.tolist(),
+        *branches,
+        *(arrays[name][nodes].tolist() for name in ("depth", "branches", "surrogates")),
+        (arrays["end"][nodes] == arrays["end"][arrays["parent"][nodes]]).tolist(),
+        outcomes.answers(),
+        joined("; ", evidence(tree, nodes, outcomes)),
+        strict=True,
+    ):
         line = "all rows"
         if condition is not None:
-            last = node.id in last_children
-            del margins[node.depth :]
-            line = _line(margins[-1], node.depth, "`-- " if last else "|-- ", wording.condition(condition))
-            margins.append(
-                margins[-1] + ("" if node.depth >= _DEEPEST_INDENT else "    " if last else "|   ")
-            )
-        evidence = "; ".join(outcomes.evidence(node, outcome))
-        if node.test is None:
-            lines.append(f"{line} -> {outcomes.answer(outcome)}  [{evidence}]")
+            joint = "`-- " if is_last else "|-- "
+            line = _line(margins[depth - 1], depth, joint, wording.condition(condition, cut))
+        if not fork:
+            lines.append(f"{line} -> {answer}  [{figures}]")
             continue
-        value = "" if outcomes.labels else f"{outcomes.centre(outcome)}; "
-        lines.append(f"{line}  [{value}{evidence}]")
-        margin, depth = margins[-1], node.depth + 1
-        if node.depth == max_depth:
-            hidden = counted(len(node.children), "branch", "branches")
-            lines.append(_line(margin, depth, "`-- ", f"... {hidden} on {wording.name(node.test.column)}"))
+        lines.append(
+            f"{line}  [{name_of_value} {answer}; {figures}]" if name_of_value else f"{line}  [{figures}]"
+        )
+        if depth:
+            indent = "" if depth >= _DEEPEST_INDENT else "    " if is_last else "|   "
+            margins[depth:] = [margins[depth - 1] + indent]
+        if depth == max_depth:
+            hidden = f"{counted(fork, 'branch', 'branches')} on {wording.name(arrays['column'][node])}"
+            lines.append(_line(margins[depth], depth + 1, "`-- ", f"... {hidden}"))
             continue
-        last_children.add(node.children[-1])
-        if node.surrogates:
-            lines.append(_line(margin, depth, "|   ", wording.surrogates(node)))
+        if has_surrogates:
+            lines.append(_line(margins[depth], depth + 1, "|   ", wording.surrogates(tree.nodes[node])))
         if stop is not None:
-            ending = f"{wording.condition(stop)} -> {outcomes.answer(outcome)}  [stops here]"
-            lines.append(_line(margin, depth, "|-- ", ending))
+            ending = f"{wording.condition(stop)} -> {answer}  [stops here]"
+            lines.append(_line(margins[depth], depth + 1, "|-- ", ending))
     if remarks := notes(tree):
         lines += ["", *remarks]
-    return "\n".join(lines) + "\n"
+    return "\n".join([*lines, ""])
 
 
 def _line(margin: str, depth: int, joint: str, text: str) -> str:

@@ -2,22 +2,37 @@
 
 from __future__ import annotations
 
+import math
 import unicodedata
-from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from sapwood.export.conditions import Condition, sides
+import numpy as np
+
+from sapwood.export.conditions import Condition, cut_of, sides
 
 if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
     from sapwood.table import Schema
-    from sapwood.tree.nodes import Node
+    from sapwood.tree.nodes import Node, Test
 
 _UNPRINTABLE = {"Cc", "Cs", "Zl", "Zp", "Cn"}
-_FEWEST_DIGITS = 4
-_ROUNDINGS = {
-    digits: [Context(prec=digits, rounding=way) for way in (ROUND_HALF_EVEN, ROUND_FLOOR, ROUND_CEILING)]
-    for digits in range(_FEWEST_DIGITS, 17)
-}
+
+_T = TypeVar("_T")
+
+
+def each(write: Callable[[Any], _T], values: NDArray[Any]) -> list[_T]:
+    """Write every value of an array, and each different one only once."""
+    distinct, places = np.unique(values, return_inverse=True)
+    written: list[_T] = np.fromiter(map(write, distinct.tolist()), object, len(distinct))[places].tolist()
+    return written
+
+
+def joined(separator: str, parts: Sequence[list[str]]) -> list[str]:
+    """Join the first text of every part, then the second of every part, and so on."""
+    return parts[0] if len(parts) == 1 else list(map(separator.join, zip(*parts, strict=True)))
 
 
 def printable(text: str) -> str:
@@ -68,33 +83,22 @@ def counted(count: float, one: str, several: str) -> str:
     return f"{text} {one if text == '1' else several}"
 
 
-def shortened(threshold: float, between: tuple[float, float] | None) -> float:
-    """Drop a threshold's last digits, as long as it stays between the training values beside it."""
-    exact = Decimal(repr(threshold))
-    length = len(exact.as_tuple().digits)
-    if between is None or not exact.is_finite() or length <= _FEWEST_DIGITS + 2:
-        return threshold
-    whole_digits = exact.adjusted() + 1 if abs(threshold) < 1e16 else 0
-    for digits in range(max(_FEWEST_DIGITS, whole_digits), length - 1):
-        for context in _ROUNDINGS[digits]:
-            candidate = float(context.plus(exact))
-            if between[0] <= candidate < between[1]:
-                return candidate
-    return threshold
-
-
 class Wording:
     """Puts the tests on one table's columns into words."""
 
     def __init__(self, schema: Schema) -> None:
         self._columns = schema.columns
+        # A test is worded on each of its branches, and many nodes ask the same of a column.
+        self.name = lru_cache(maxsize=None)(self._name)
+        self.value = lru_cache(maxsize=4096)(self._value)
+        self._uncut = lru_cache(maxsize=4096)(self._without_cut)
 
-    def name(self, column: int) -> str:
+    def _name(self, column: int) -> str:
         """Write a column's name."""
         name = printable(self._columns[column].name)
         return name if name and name == name.strip() else f'"{name}"'
 
-    def value(self, column: int, value: float) -> str:
+    def _value(self, column: int, value: float) -> str:
         """Write a known value, or a threshold as the greatest value that goes left of it."""
         described = self._columns[column]
         if described.kind == "number":
@@ -103,59 +107,49 @@ class Wording:
             return literal(described.decode(value))
         return described.text(value)
 
-    def is_number(self, column: int) -> bool:
-        """Tell whether a column holds plain numbers."""
-        return self._columns[column].kind == "number"
-
     def categories(self, condition: Condition) -> list[str]:
         """Write the categories that a condition names, in sorted order."""
-        categories = self._columns[condition.column].categories
-        return [literal(categories[code]) for code in sorted(condition.codes)]
+        return [self.value(condition.column, code) for code in sorted(condition.codes)]
 
-    def condition(self, condition: Condition) -> str:
-        """Write a condition in full, such as ``20 < age <= 35 or missing``."""
+    def condition(self, condition: Condition, cut: float = math.nan, upper: float = math.nan) -> str:
+        """Write a condition in full, such as ``20 < age <= 35 or missing``, whose `upper` cut is 35."""
+        column, above, up_to, _, negated, missing = condition
+        if not (negated and (above or up_to)):
+            return self._uncut(condition)
+        if not (above and up_to):
+            text = f"{self.name(column)} {'>' if above else '<='} {self.value(column, cut)}"
+        elif self._columns[column].kind == "ordinal" and upper // 1 - cut // 1 == 1:
+            text = f"{self.name(column)} = {self.value(column, upper)}"
+        else:
+            text = f"{self.value(column, cut)} < {self.name(column)} <= {self.value(column, upper)}"
+        return f"{text} or missing" if missing else text
+
+    def _without_cut(self, condition: Condition) -> str:
         name = self.name(condition.column)
         if not condition.has_known:
             return f"{name} is missing"
-        if condition.codes:
-            values = self.categories(condition)
-            if len(values) == 1:
-                text = f"{name} {'!=' if condition.negated else '='} {values[0]}"
-            else:
-                text = f"{name} {'not in' if condition.negated else 'in'} {{{', '.join(values)}}}"
-        elif condition.low is None and condition.high is None:
+        if not condition.codes:
             return f"{name} is anything" if condition.missing else f"{name} is not missing"
+        values = self.categories(condition)
+        if len(values) == 1:
+            text = f"{name} {'!=' if condition.negated else '='} {values[0]}"
         else:
-            text = self._range(name, condition)
+            text = f"{name} {'not in' if condition.negated else 'in'} {{{', '.join(values)}}}"
         return f"{text} or missing" if condition.missing else text
 
     def surrogates(self, node: Node) -> str:
         """Say how surrogates place a row that the node's test cannot."""
         assert node.test is not None
-        first, second = sides(node.test)
-        choices = [self._choice(*sides(each.test)[:: -1 if each.reversed else 1]) for each in node.surrogates]
+        choices = [self._choice(other.test, swapped=other.reversed) for other in node.surrogates]
         choices.append("true" if node.gap == 0 else "false")
-        unplaced = "is missing or in neither branch" if first.codes else "is missing"
+        unplaced = "is missing or in neither branch" if sides(node.test)[0].codes else "is missing"
         return (
-            f"if {self.name(first.column)} {unplaced}, read {self._choice(first, second)} "
+            f"if {self.name(node.test.column)} {unplaced}, read {self._choice(node.test)} "
             f"as {', failing that as '.join(choices)}"
         )
 
-    def _choice(self, yes: Condition, no: Condition) -> str:
+    def _choice(self, test: Test, *, swapped: bool = False) -> str:
+        yes, no = sides(test)[:: -1 if swapped else 1]
         # A category on neither side leaves the choice open, so both sides are named.
-        return (
-            f"({self.condition(yes)}, against {self.condition(no)})"
-            if no.codes
-            else f"({self.condition(yes)})"
-        )
-
-    def _range(self, name: str, condition: Condition) -> str:
-        column, low, high = condition.column, condition.low, condition.high
-        if low is None:
-            assert high is not None
-            return f"{name} <= {self.value(column, high)}"
-        if high is None:
-            return f"{name} > {self.value(column, low)}"
-        if self._columns[column].kind == "ordinal" and high // 1 - low // 1 == 1:
-            return f"{name} = {self.value(column, high)}"
-        return f"{self.value(column, low)} < {name} <= {self.value(column, high)}"
+        against = f", against {self.condition(no)}" if no.codes else ""
+        return f"({self.condition(yes, cut_of(test))}{against})"

@@ -21,24 +21,25 @@ if TYPE_CHECKING:
 _OPSETS = {"": 21, ML: 5}
 _IR_VERSION = 10
 # Protocol Buffers hold 2 GiB.
-_MAX_ANSWER_BYTES = 2 * 10**9
+_MOST_NUMBERS = 2 * 10**9 // 8
 
 
 def to_onnx(tree: Tree) -> ModelProto:
     """Build the ONNX model of a tree that sends rows whole."""
-    nodes = list(tree.nodes)
-    if divides_rows(nodes):
+    if divides_rows(tree):
         raise ValueError(
             "ONNX sends a row down one branch, and this tree divides a row with a gap among several "
             "(missing='fractional'). Fit with missing='branch' (ID3, C4.5), missing='learned' or 'surrogate' "
             "(CART), or missing='impute' or 'stop' (any), or use to_sql(), which divides rows."
         )
-    answers, answer_of = distinct_answers(tree, nodes)
-    if answers.nbytes > _MAX_ANSWER_BYTES:
+    givers, answer_of = distinct_answers(tree)
+    width = int(tree.n_classes.sum())
+    if len(givers) * width > _MOST_NUMBERS:
         raise ValueError(
-            f"The tree's {len(answers):,} answers of {answers.shape[1]:,} numbers each pass the 2 GB that an "
+            f"The tree's {len(givers):,} answers of {width:,} numbers each pass the 2 GB that an "
             "ONNX file holds. Prune the tree."
         )
+    answers = tree.answers(givers)
     tables: dict[str, NDArray[Any]] = {}
     for output in outputs(tree):
         if output.classes is None:
@@ -53,7 +54,7 @@ def to_onnx(tree: Tree) -> ModelProto:
     graph = Graph({*columns, *names})
     declared_inputs, matrix, places = _read(graph, tree)
     answer = graph.apply(
-        "Squeeze", walk(graph, matrix, places, nodes, answer_of), graph.constant([1], np.int64)
+        "Squeeze", walk(graph, matrix, places, list(tree.nodes), answer_of), graph.constant([1], np.int64)
     )
     declared_outputs = []
     for name, table in zip(names, tables.values(), strict=True):

@@ -15,8 +15,9 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto
 
+from sapwood.export.conditions import cut_of
 from sapwood.export.onnx.graph import ML, Graph, declared, tensor
-from sapwood.tree.nodes import Categories, Node, Route, Test, Threshold
+from sapwood.tree.nodes import Categories, Node, Route, Test
 
 # ONNX Runtime loads a TreeEnsemble by recursion, which a deeper tree could take past a thread's stack.
 _ENSEMBLE_DEPTH = 200
@@ -45,11 +46,6 @@ def _is_plain(node: Node) -> bool:
     )
 
 
-def _limit(test: Test | None) -> float:
-    """The largest value on the first branch. No known value is above that of a test with no threshold."""
-    return test.threshold if isinstance(test, Threshold) else math.inf
-
-
 def _ensemble(
     graph: Graph, matrix: str, places: Mapping[int, int], inner: Sequence[Node], answers: Sequence[int]
 ) -> str:
@@ -69,7 +65,7 @@ def _ensemble(
         tree_roots=[0],
         nodes_modes=tensor([0] * len(inner), np.uint8),  # "less or equal"
         nodes_featureids=[places[node.test.column] for node in inner if node.test],
-        nodes_splits=tensor([_limit(node.test) for node in inner], np.float64),
+        nodes_splits=tensor([cut_of(node.test) for node in inner if node.test], np.float64),
         nodes_missing_value_tracks_true=[int(node.gap == 0) for node in inner],
         leaf_targetids=[0] * len(leaves),
         leaf_weights=tensor([answers[leaf] for leaf in leaves], np.float64),
@@ -119,7 +115,7 @@ class _Questions:
             self._listed += [
                 (state, code, self._after(node, to ^ swapped)) for code, to in test.branches.items()
             ]
-        self._limits.append(_limit(test))
+        self._limits.append(cut_of(test))
         self._next.append((low, high, unplaced))
 
     def loop(self, graph: Graph, matrix: str) -> str:

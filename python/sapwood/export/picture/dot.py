@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from sapwood.export.outline import down_to
 from sapwood.export.picture import colours
-from sapwood.export.picture.cards import Bar, Card, Deck, Key
+from sapwood.export.picture.cards import Card, Deck
+from sapwood.export.picture.paint import Bar, Key
 
 if TYPE_CHECKING:
     from sapwood.tree import Tree
@@ -20,7 +21,7 @@ _TABLE = '<table border="0" cellborder="0" cellspacing="0" cellpadding="{}">{}</
 def to_dot(tree: Tree, *, max_depth: int | None = None) -> str:
     """Write a graph whose nodes have the numbers of the tree's nodes."""
     deck = Deck(tree, down_to(tree, max_depth))
-    footer = [" ", *map(_key, deck.keys), *(_small([note]) for note in deck.notes)]
+    footer = [" ", *map(_key, deck.keys), *map(_small, deck.notes)]
     font = f'fontname="Helvetica", fontsize=10, fontcolor="{colours.INK}"'
     lines = [
         "digraph tree {",
@@ -28,13 +29,11 @@ def to_dot(tree: Tree, *, max_depth: int | None = None) -> str:
         f"  node [shape=plain, {font}];",
         "  edge [arrowhead=none, headport=n];",
     ]
-    for card in deck.cards:
-        node = card.entry.node
-        lines.append(f"  {node.id} [label=<{_node(card)}>];")
-        if node.parent is not None:
-            width = max(1, _THICKEST_EDGE * node.weight / deck.total_weight)
-            colour = colours.of_edge(card.colour)
-            lines.append(f'  {node.parent} -> {node.id} [color="{colour}", penwidth={width:.1f}];')
+    for card in deck.cards():
+        lines.append(f"  {card.node} [label=<{_node(card)}>];")
+        if card.parent is not None:
+            width, colour = max(1, _THICKEST_EDGE * card.share), colours.of_edge(card.colour)
+            lines.append(f'  {card.parent} -> {card.node} [color="{colour}", penwidth={width:.1f}];')
     return "\n".join([*lines, "}", ""])
 
 
@@ -42,7 +41,7 @@ def _node(card: Card) -> str:
     """Set an edge's words above its card: Graphviz would put an edge's own label beside the wrong edge."""
     words = [_text(card.edge)] if card.edge else []
     if card.takes_gaps:
-        words.append(_small(["or missing"]))
+        words.append(_small("or missing"))
     outline, fill = (
         (card.colour, colours.tint(card.colour, 0.13)) if card.is_tip else (colours.OUTLINE, "white")
     )
@@ -62,7 +61,7 @@ def _bar(bar: Bar) -> str:
 
 def _key(key: Key) -> str:
     cells = [f"<td>{key.heading} </td>"] if key.heading else []
-    cells += [f"{_swatch(colour, 10, 10)}<td> {_text([name])}   </td>" for name, colour in key.classes]
+    cells += [f"{_swatch(colour, 10, 10)}<td> {_text(name)}   </td>" for name, colour in key.classes]
     if key.ends is not None:
         scale = "".join(_swatch(colours.on_scale(step / 8), 10, 10) for step in range(9))
         cells.append(f"<td>{key.ends[0]} </td>{scale}<td> {key.ends[1]}</td>")
@@ -77,10 +76,10 @@ def _column(cells: list[str]) -> str:
     return _TABLE.format(1, "".join(f"<tr><td>{cell}</td></tr>" for cell in cells))
 
 
-def _small(lines: list[str]) -> str:
+def _small(lines: str) -> str:
     return f'<font point-size="9" color="{colours.FAINT_INK}">{_text(lines)}</font>'
 
 
-def _text(lines: list[str]) -> str:
+def _text(lines: str) -> str:
     # Graphviz reads \N and the like as the names of graph objects, even in these labels.
-    return "<br/>".join(html.escape(line, quote=False).replace("\\", "\\\\") for line in lines)
+    return html.escape(lines, quote=False).replace("\\", "\\\\").replace("\n", "<br/>")

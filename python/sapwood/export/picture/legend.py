@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from sapwood.export.picture import colours
-from sapwood.export.picture.cards import Key
+from sapwood.export.picture.paint import Key
 from sapwood.export.picture.sheet import Box, Sheet, Style
 from sapwood.export.wording import printable
 

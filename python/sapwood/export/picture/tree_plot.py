@@ -97,11 +97,11 @@ def plot(
     shares = {} if highlight is None else reached(tree, highlight)
     tips = tips or (_WHOLE_UP_TO if tree.n_leaves <= _WHOLE_UP_TO else _TIPS_OF_A_LARGER_TREE)
     deck = Deck(tree, nodes_to_draw(tree, max_depth, tips, shares))
-    texts = [line for card in deck.cards for line in (*card.edge, *card.title, *card.figures)]
+    texts = [text.replace("\n", " ") for text in (*deck.edges, *deck.titles, *deck.figures)]
     sheet = Sheet(
         families_for([*texts, *(name for key in deck.keys for name, _ in key.classes), title or ""])
     )
-    drawing = _Drawing(sheet, deck, shares)
+    drawing = _Drawing(sheet, list(deck.cards()), shares)
 
     choices = [drawing.arrange(down=way == "down") for way in ("down", "right") if direction in (way, "auto")]
     best = min(choices, key=lambda choice: choice.crowding)
@@ -112,19 +112,22 @@ def plot(
     return sheet.figure(width + 2 * _MARGIN, bottom + _MARGIN, ax)
 
 
+def _lines(text: str, style: Style) -> list[Line]:
+    return [(line, style) for line in text.splitlines()]
+
+
 class _Drawing:
     """The cards of a deck, measured. `shares` holds a highlighted row's share at the nodes it reaches."""
 
-    def __init__(self, sheet: Sheet, deck: Deck, shares: dict[int, float]) -> None:
-        self._sheet, self._cards, self._shares = sheet, deck.cards, shares
-        nodes = [card.entry.node for card in deck.cards]
-        places = {node.id: place for place, node in enumerate(nodes)}
-        self._parents = [None if node.parent is None else places[node.parent] for node in nodes]
-        self._depths = [node.depth for node in nodes]
-        self._thickness = [max(_THINNEST_EDGE, _THICKEST_EDGE * n.weight / deck.total_weight) for n in nodes]
-        self._labels = [self._label(card) for card in deck.cards]
+    def __init__(self, sheet: Sheet, cards: list[Card], shares: dict[int, float]) -> None:
+        self._sheet, self._cards, self._shares = sheet, cards, shares
+        places = {card.node: place for place, card in enumerate(cards)}
+        self._parents = [None if card.parent is None else places[card.parent] for card in cards]
+        self._depths = [card.depth for card in cards]
+        self._thickness = [max(_THINNEST_EDGE, _THICKEST_EDGE * card.share) for card in cards]
+        self._labels = [self._label(card) for card in cards]
         self._label_sizes = [self._measure(lines) for lines in self._labels]
-        self._card_sizes = [self._card_size(card) for card in deck.cards]
+        self._card_sizes = [self._card_size(card) for card in cards]
 
     def arrange(self, *, down: bool) -> _Arrangement:
         """Lay the tree out downwards or to the right."""
@@ -198,7 +201,7 @@ class _Drawing:
             self._sheet.panel(box, fill, colours.INK, 1.6)
         else:
             self._sheet.panel(box, fill, outline, 0.9)
-        y = self._write(box._replace(y=box.y + _PADDING - 2), [(line, _TITLE) for line in card.title], card)
+        y = self._write(box._replace(y=box.y + _PADDING - 2), _lines(card.title, _TITLE), card)
         length = box.width - 2 * _PADDING
         for bar in card.bars:
             x, y = box.x + _PADDING, y + _BAR_GAP
@@ -209,7 +212,7 @@ class _Drawing:
                 self._sheet.rectangle(Box(x, y, share * length, _BAR), colours.tint(colour, strength))
                 x += share * length
             y += _BAR
-        self._write(box._replace(y=y + _BAR_GAP), [(line, _FIGURE) for line in card.figures], card)
+        self._write(box._replace(y=y + _BAR_GAP), _lines(card.figures, _FIGURE), card)
 
     def _write(self, box: Box, lines: list[Line], card: Card) -> float:
         y = box.y
@@ -221,13 +224,13 @@ class _Drawing:
         return y
 
     def _is_lit(self, card: Card) -> bool:
-        return not self._shares or card.entry.node.id in self._shares
+        return not self._shares or card.node in self._shares
 
     def _label(self, card: Card) -> list[Line]:
-        lines = [(line, _EDGE) for line in card.edge]
+        lines = _lines(card.edge, _EDGE)
         if card.takes_gaps:
             lines.append(("or missing", _EDGE_ASIDE))
-        share = self._shares.get(card.entry.node.id, 1)
+        share = self._shares.get(card.node, 1)
         if share < 1:
             lines.append(
                 (f"{percent(share)} of the row", _EDGE_ASIDE._replace(colour=colours.INK, weight="bold"))
@@ -239,8 +242,6 @@ class _Drawing:
         return _Size(width, sum(style.height for _, style in lines))
 
     def _card_size(self, card: Card) -> _Size:
-        text = self._measure(
-            [*((line, _TITLE) for line in card.title), *((line, _FIGURE) for line in card.figures)]
-        )
+        text = self._measure(_lines(card.title, _TITLE) + _lines(card.figures, _FIGURE))
         bars = len(card.bars) * (_BAR + _BAR_GAP) + _BAR_GAP
         return _Size(max(text.width + 2 * _PADDING, _NARROWEST_CARD), text.height + bars + 2 * _PADDING - 4)

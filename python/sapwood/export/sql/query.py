@@ -3,16 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from sapwood.export.results import distinct_answers, divides_rows, ending_answers, outputs, told_apart
+import numpy as np
+
+from sapwood.export.results import (
+    batches,
+    distinct_answers,
+    divides_rows,
+    endings,
+    outputs,
+    sparse_answers,
+    with_kept,
+)
 from sapwood.export.sql import dialects
+from sapwood.export.sql.blend import Blend
 from sapwood.export.sql.conditions import Conditions
 from sapwood.export.sql.inputs import Input
-from sapwood.export.sql.routing import Blend, lookup, whole
 from sapwood.export.sql.stages import Expression, Stages, case
+from sapwood.export.sql.whole import lookup, sparse_lookup, whole
 
 if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
     from sapwood.tree import Tree
 
 
@@ -37,9 +51,7 @@ def to_sql(
     copies = {f"kept{at}": f"t.{engine.identifier(name)}" for at, name in enumerate(kept)}
     stages = Stages(engine, source, copies | {column.alias: column.sql for column in inputs.values()})
     writer = _Results(tree, engine, Conditions(engine, inputs), stages)
-    # The results keep their documented names, and a kept column gives way.
-    names = told_apart([*results, *kept], engine.fold)
-    names = names[len(results) :] + names[: len(results)]
+    names = with_kept(kept, results, engine.fold)
     return stages.select(dict(zip(names, [*map(Expression, copies), *writer.expressions()], strict=True)))
 
 
@@ -65,42 +77,54 @@ def _check_names(tree: Tree, engine: dialects.Dialect) -> None:
             )
 
 
+def _columns(tree: Tree, nodes: NDArray[np.intp]) -> list[tuple[NDArray[np.intp], NDArray[np.float64]]]:
+    """Give, for each number of an answer, the places among `nodes` where it is not 0, and its values."""
+    answers = sparse_answers(tree, nodes).tocsc()
+    return [(answers.indices[a:b], answers.data[a:b]) for a, b in pairwise(answers.indptr.tolist())]
+
+
 class _Results:
     """Writes the result columns, in the order of their names."""
 
     def __init__(self, tree: Tree, engine: dialects.Dialect, conditions: Conditions, stages: Stages) -> None:
         self._tree = tree
-        self._nodes = list(tree.nodes)
         self._engine = engine
         self._conditions = conditions
         self._stages = stages
 
     def expressions(self) -> list[Expression]:
-        return self._blended() if divides_rows(self._nodes) else self._looked_up()
+        return self._blended() if divides_rows(self._tree) else self._looked_up()
 
     def _looked_up(self) -> list[Expression]:
         tree, engine = self._tree, self._engine
-        answers, places = distinct_answers(tree, self._nodes)
+        routes = self._conditions.bottom_up(tree)
         if tree.classes is None and tree.n_outputs == 1:
-            values = [engine.number(value) for value in answers[:, 0].tolist()]
-            return [whole(self._nodes, self._conditions, [values[at] for at in places], self._stages)]
-        found = whole(self._nodes, self._conditions, [str(at) for at in places], self._stages)
-        key = self._stages.column(found, "answer")
+            ends = endings(tree)
+            values = map(engine.number, tree.answers(ends)[:, 0].tolist())
+            return [whole(routes, dict(zip(ends.tolist(), values, strict=True)), self._stages)]
+        givers, places = distinct_answers(tree)
+        key = self._stages.column(whole(routes, list(map(str, places)), self._stages), "answer")
+        numbers = _columns(tree, givers)
         results = []
         for output in outputs(tree):
             if output.classes is not None:
                 labels = [engine.literal(label) for label in output.classes]
-                results.append(lookup(key, output.winners(answers, tree.class_tolerance), labels.__getitem__))
-            results += [lookup(key, numbers, engine.number) for numbers in answers[:, output.block].T]
+                winners = [
+                    output.winners(tree.answers(some), tree.class_tolerance) for some in batches(tree, givers)
+                ]
+                results.append(lookup(key, np.concatenate(winners), labels.__getitem__))
+            results += [
+                sparse_lookup(key, len(givers), *held, engine.number) for held in numbers[output.block]
+            ]
         return results
 
     def _blended(self) -> list[Expression]:
-        tree = self._tree
-        values: list[dict[int, float]] = [{} for _ in range(int(tree.n_classes.sum()))]
-        for node, answer in ending_answers(tree, self._nodes):
-            for at in answer.nonzero()[0].tolist():
-                values[at][node] = float(answer[at])
-        blend = Blend(self._nodes, self._conditions, self._engine.number, self._stages)
+        tree, ends = self._tree, endings(self._tree)
+        values = [
+            dict(zip(ends[places].tolist(), numbers.tolist(), strict=True))
+            for places, numbers in _columns(tree, ends)
+        ]
+        blend = Blend(tree, dict(self._conditions.bottom_up(tree)), self._engine.number, self._stages)
         results = []
         for output in outputs(tree):
             if output.classes is None:

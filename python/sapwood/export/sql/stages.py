@@ -8,15 +8,17 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
 
 from sapwood.export.sql.dialects import Dialect
 
 # Columns are scheduled in batches, so that a large tree costs more stages and not wider ones.
 _BATCH = 400
 
+_T = TypeVar("_T")
 
-@dataclass(frozen=True, slots=True)
-class Expression:
+
+class Expression(NamedTuple):
     """SQL text, how many ``CASE`` levels it nests, and the numbers of the computed columns that it reads."""
 
     text: str
@@ -26,18 +28,23 @@ class Expression:
     @staticmethod
     def around(text: str, parts: Sequence[Expression]) -> Expression:
         """An expression one level above the parts that its text holds."""
-        nesting = 1 + max((part.nesting for part in parts), default=0)
-        return Expression(text, nesting, tuple(number for part in parts for number in part.needs))
-
-
-def indented(text: str) -> str:
-    """Indent the lines after the first. Literals and aliases never hold a line break."""
-    return text.replace("\n", "\n  ")
+        nesting = 0
+        needs: list[int] = []
+        for part in parts:
+            nesting = max(nesting, part.nesting)
+            needs += part.needs
+        return Expression(text, nesting + 1, tuple(needs))
 
 
 def case(arms: Iterable[str], otherwise: str, operand: str = "") -> str:
-    """Lay out a ``CASE`` from its ``WHEN ... THEN ...`` arms."""
-    return indented("\n".join([f"CASE {operand}".rstrip(), *arms, f"ELSE {otherwise}"])) + "\nEND"
+    """Lay out a ``CASE`` from its ``WHEN ... THEN ...`` arms. Literals and aliases hold no line break."""
+    lines = "\n".join([f"CASE {operand}" if operand else "CASE", *arms, f"ELSE {otherwise}"])
+    return lines.replace("\n", "\n  ") + "\nEND"
+
+
+def groups(items: list[_T], size: int) -> list[list[_T]]:
+    """Divide the terms of a sum, or the arms of a search, into groups that an engine can take."""
+    return [items[start : start + size] for start in range(0, len(items), size)]
 
 
 @dataclass(slots=True)
