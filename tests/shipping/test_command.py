@@ -149,8 +149,11 @@ def test_fit_says_how_it_read_each_column_and_prints_the_saved_tree(fit):
         pytest.param(text().replace("\n", "\r\n"), "", id="CRLF"),
         pytest.param(text().replace("\n", "\r\n", 40), "", id="mixed line ends"),
         pytest.param("Sales, spring\n\n" + text(), "", id="title"),
-        pytest.param("Sales,,,\n,,,\n" + text(), "--skip 2", id="padded title"),
+        pytest.param("Sales,2024,by,town\n" + text(), "--skip 1", id="title as wide as the header"),
         pytest.param(text([*ROWS[:9], [], [""] * 4, *ROWS[9:], []]), "", id="blank rows"),
+        pytest.param(text([*ROWS[:9], ["   "], *ROWS[9:]]), "", id="a line of spaces"),
+        pytest.param(("Sales,,,\n" + text()).replace("\n", ",,\n"), "", id="empty columns"),
+        pytest.param(text(changed(0, lambda cell: cell and f"0{cell}")), "--numeric price", id="zeros"),
         pytest.param(text(changed(0, lambda cell: cell or "NA")), "", id="NA"),
         pytest.param(text(changed(0, lambda cell: cell and f"+{cell} ")), "", id="signs"),
         pytest.param(text(changed(2, day_first)), "", id="day first"),
@@ -167,8 +170,10 @@ def test_fit_says_how_it_read_each_column_and_prints_the_saved_tree(fit):
         pytest.param(text().encode("utf-16"), "--encoding utf-16", id="UTF-16"),
     ],
 )
-def test_a_file_as_people_save_it_gives_the_same_tree(fit, content, options):
-    assert fit(content, options).out == fit(text()).out
+def test_a_file_as_people_save_it_gives_the_same_tree_and_predictions(run, fit, content, options):
+    assert fit(text()).out == fit(content, options).out
+    given = run(f"predict model.json given.csv {options.replace('--numeric price', '')}")
+    assert (given.failure, given.out) == (0, run("predict model.json sales.csv").out)
 
 
 @pytest.mark.parametrize(
@@ -181,7 +186,10 @@ def test_a_file_as_people_save_it_gives_the_same_tree(fit, content, options):
         (text(changed(0, lambda cell: cell and f"{cell} kg")), "", ["'price'", "'943.5 kg'"]),
         (text().encode("cp1252"), "", ["not UTF-8", "--encoding"]),
         (text(), "--encoding klingon", ["klingon"]),
-        ("Sales,,,\n,,,\n" + text(), "", ["title", "--skip 2"]),
+        ("Sales\nSales,2024,by,town\n" + text(), "", ["--skip 1 for 'Sales'", "--skip 2 for 'price'"]),
+        ("Target,sold,,\n" + text(), "", ["--skip 0 for 'Target'", "--skip 1 for 'price'"]),
+        ("Sales,,,\n" + text(header=["price", "town", "day", "Sold"]), "", ["Did you mean 'Sold'?"]),
+        (text(header=["", "town", "day", "state"]).replace("yes", "sold"), "", ["'sold' below a row"]),
         (text([*ROWS, ["1", "Köln"]]), "", ["number of cells"]),
         (
             text(changed(2, lambda cell: f"0{cell[6]}/1{int(cell[9]) % 2}/2024")),
@@ -209,6 +217,38 @@ def test_what_cannot_be_read_gets_its_cause_and_no_model(fit, content, options, 
     done = fit(content, options)
     assert all(word in done.failure for word in words), done.failure
     assert not Path("model.json").exists()
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "Sales 2024,,,\n",
+        "\ufeffSales 2024,,,\r\n,,,\r\n",
+        ",,,\n,Sales,,\n\n\nExported,2024-03-02,,\n,,,\n",
+        "Sales,Q1,2024,\n",
+        "sold,,,\n",
+        '"Sales, by town\nand day",,,\n',
+        "Sales\n,,,\n",
+    ],
+)
+def test_a_title_and_blank_rows_padded_by_a_spreadsheet_change_no_command(run, title):
+    blank = [""] * 4
+    Path("saved.csv").write_bytes((title + text([blank, *ROWS[:9], blank, *ROWS[9:], blank])).encode())
+    for line in "fit {} -t sold --save model.json", "predict model.json {}", "check {} -t sold --rows 30":
+        clean, saved = run(line.format("sales.csv")), run(line.format("saved.csv"))
+        assert (saved.failure, saved.out) == (0, clean.out)
+        assert saved.err == "Skipped 3 rows of nothing but separators.\n"
+
+
+def test_a_class_with_the_targets_name_is_no_header(fit):
+    content = text(header=["", "town", "day", "sold"]).replace("yes", "sold")
+    assert "Read 150 rows" in fit(content).out
+
+
+def test_predict_answers_for_a_row_whose_every_cell_is_marked_missing(run):
+    run("fit sales.csv -t sold --save model.json")
+    Path("new.csv").write_text(text([ROWS[1], ["NA"] * 4, [""] * 4]), encoding="utf-8")
+    assert len(run("predict model.json new.csv").out.splitlines()) == 3
 
 
 def test_an_id_and_rows_with_no_target_are_left_out_and_named(fit):
@@ -296,7 +336,7 @@ def test_a_failed_predict_leaves_the_files_as_they_were(run):
     run("fit sales.csv -t sold --save model.json")
     Path("bad.csv").write_text(text(changed(0, lambda cell: cell or "cheap")), encoding="utf-8")
     Path("out.csv").write_text("earlier")
-    assert '"cheap"' in run("predict model.json bad.csv -o out.csv").failure
+    assert "'cheap'" in run("predict model.json bad.csv -o out.csv").failure
     assert "overwrite" in run("predict model.json sales.csv -o ./sales.csv").failure
     assert run("predict sales.csv model.json -o out.csv").failure.startswith("Error: ")
     assert (Path("out.csv").read_text(), Path("sales.csv").read_text("utf-8")) == ("earlier", text())

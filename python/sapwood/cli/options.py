@@ -17,6 +17,11 @@ OUTPUT = click.Path(dir_okay=False, path_type=Path)
 MISSING_MARKS = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "?")
 
 
+def is_parquet(path: Path) -> bool:
+    """Tell a Parquet file by its name. Any other is taken for CSV."""
+    return path.suffix.lower() in (".parquet", ".parq", ".pq")
+
+
 @dataclass(frozen=True)
 class CsvFormat:
     """What the user has said about a CSV file. DuckDB finds out the rest."""
@@ -71,7 +76,12 @@ csv_options = _group(
     "csv",
     CsvFormat,
     click.option("--separator", metavar="CHAR", help=r"CSV: the separator (\t for a tab). Found by default."),
-    click.option("--skip", type=click.IntRange(0), metavar="N", help="CSV: the lines above the header."),
+    click.option(
+        "--skip",
+        type=click.IntRange(0),
+        metavar="N",
+        help="CSV: the lines above the header. Found by default.",
+    ),
     click.option(
         "--encoding",
         default="UTF-8",

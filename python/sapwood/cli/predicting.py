@@ -17,13 +17,13 @@ import pyarrow.compute as pc
 
 from sapwood.atomic import replacing
 from sapwood.cli import text_columns
-from sapwood.cli.options import CsvFormat
-from sapwood.cli.reading import connect, is_parquet, read_table
+from sapwood.cli.options import CsvFormat, is_parquet
+from sapwood.cli.reading import connect, read_table
 from sapwood.export.results import outputs, with_kept
 from sapwood.export.wording import counted
 from sapwood.table import Column
 
-_TYPES = {"number": "DOUBLE", "date": "DATE", "time": "TIME", "duration": "INTERVAL"}
+_TYPES = {"date": "DATE", "time": "TIME", "duration": "INTERVAL"}
 # Text that a spreadsheet would run. Labels such as "-", "+1" and "<=50K" are not among it.
 _FORMULA = r"^(\s*(=.*[A-Za-z]|[+@-].*[(|!]))"
 
@@ -32,13 +32,23 @@ def predictions(model: Any, path: Path, csv: CsvFormat, keep: Sequence[str]) -> 
     """Give the kept columns, the prediction and the probabilities for each row of a file."""
     tree = model.tree_
     used = [tree.schema.columns[number] for number in tree.used_columns]
-    types = dict.fromkeys(keep, "VARCHAR") | {column.name: _type(column) for column in used}
+    needed = [*keep, *(column.name for column in used)]
+    # Numbers are left to be found, so that each way of writing them that `fit` takes is taken here.
+    numbers = {column.name for column in used if column.kind == "number"}
+    types = {name: "VARCHAR" for name in keep if name not in numbers}
+    types |= {column.name: _type(column) for column in used if column.name not in numbers}
     categories = {value for column in used for value in column.categories}
     csv = replace(csv, na=tuple(mark for mark in csv.na if mark not in categories))
-    table = read_table(path, csv, list(types), types, types.__contains__)
+    table = read_table(path, csv, needed, types, needed.__contains__)
 
     cells = {column.name: pa.nulls(table.num_rows, pa.float64()) for column in tree.schema.columns}
-    cells |= {column.name: _matched(column, table[column.name]) for column in used}
+    for column in used:
+        given = table[column.name]
+        if pa.types.is_string(given.type) and column.has_categories:
+            given = _matched(column, given)
+        elif pa.types.is_string(given.type) and not is_parquet(path):
+            given = text_columns.as_numbers(column.name, text_columns.trimmed(given), csv.decimal)
+        cells[column.name] = given
     answers = np.empty((0, int(tree.n_classes.sum())))
     if table.num_rows:
         answers = tree.core.predict(tree.schema.read(pa.table(cells), tree.used_columns), 1)
@@ -87,8 +97,6 @@ def _type(column: Column) -> str:
 
 def _matched(column: Column, cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """Drop the spaces around text that is not a category as it stands, and say what is still unknown."""
-    if not column.has_categories or not pa.types.is_string(cells.type):
-        return cells
     known = pa.array([value for value in column.categories if isinstance(value, str)], pa.string())
     cells = pc.if_else(pc.is_in(cells, known), cells, text_columns.trimmed(cells))
     if unseen := cells.filter(pc.invert(pc.is_in(cells, known))).drop_null():

@@ -1,32 +1,30 @@
-"""Reads a CSV or Parquet file with DuckDB, and explains a failure in terms of the command's options."""
+"""Reads a CSV or Parquet file with DuckDB."""
 
 from __future__ import annotations
 
-import difflib
+import functools
 import glob
 import re
-import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import click
 import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sapwood.cli.options import CsvFormat
-from sapwood.export.wording import printable
+from sapwood.cli import complaints
+from sapwood.cli.header import AmbiguousHeaderError, Row, header_row
+from sapwood.cli.options import CsvFormat, is_parquet
+from sapwood.export.wording import counted
 
 # BOOLEAN is left out, so that yes/no and T/F stay the labels that the file gives.
 _TYPES = ["BIGINT", "DOUBLE", "DATE", "TIME", "TIMESTAMP", "TIMESTAMPTZ", "VARCHAR"]
-_TITLE_ROWS = 50
-
-
-def is_parquet(path: Path) -> bool:
-    """Tell a Parquet file by its name. Any other is taken for CSV."""
-    return path.suffix.lower() in (".parquet", ".parq", ".pq")
+_BLANK = ["", " "]
+_TOP_ROWS = 50
 
 
 def connect() -> duckdb.DuckDBPyConnection:
@@ -47,24 +45,97 @@ def read_table(
     if path.suffix.lower() in (".xls", ".xlsx", ".ods"):
         raise ValueError(f"{path} is a spreadsheet. Save it as CSV first.")
     with connect() as database, _as_utf8(path, csv.encoding) as source:
-        reader = "read_parquet" if is_parquet(path) else "read_csv"
-        options = {"hive_partitioning": False} | ({} if is_parquet(path) else _csv_options(csv))
-        typed = {"types": dict(types)} if types and not is_parquet(path) else {}
         try:
-            try:
-                table = _call(database, reader, source, options | typed)
-            except duckdb.BinderException:
-                # DuckDB has refused a type for a column that is not there; the header shows why it is not.
-                _require(_call(database, reader, source, options), needed, path)
-                raise
-            _require(table, needed, path)
-            dates = [name for name in table.column_names if _is_dated(table[name]) and used(name)]
-            if dates and not is_parquet(path):
-                found = _call(database, "sniff_csv", source, options | typed | {"sample_size": 20_000})
-                _check_dates(table.select(dates), found.to_pylist()[0], csv)
+            if not is_parquet(path):
+                return _Csv(database, path, source, csv).read(needed, types, used)
+            table = _call(database, "read_parquet", source, {})
         except duckdb.Error as error:
-            raise ValueError(f"Cannot read {path}. {_reason(str(error))}") from error
+            raise ValueError(f"Cannot read {path}. {complaints.reason(str(error))}") from error
+    complaints.require(table.column_names, needed, path)
     return table
+
+
+class _Csv:
+    """The CSV file that the user calls `path`, whose text is at `source`."""
+
+    def __init__(self, database: duckdb.DuckDBPyConnection, path: Path, source: Path, csv: CsvFormat) -> None:
+        self._database, self._path, self._source, self._csv = database, path, source, csv
+        self._options = _csv_options(csv)
+
+    def read(self, needed: Sequence[str], types: Mapping[str, str], used: Callable[[str], bool]) -> pa.Table:
+        if self._csv.skip is None:
+            self._skip_title(needed)
+        typed: dict[str, Any] = {"types": dict(types)} if types else {}
+        try:
+            table = self._call(**typed)
+        except duckdb.BinderException:
+            # DuckDB has refused a type for a column that is not there; the header shows why it is not.
+            complaints.require(self._call(limit=0).column_names, needed, self._path)
+            raise
+        complaints.require(table.column_names, needed, self._path)
+        if dates := [name for name in table.column_names if _is_dated(table[name]) and used(name)]:
+            (found,) = self._call("sniff_csv", sample_size=20_000, **typed).to_pylist()
+            complaints.check_dates(table.select(dates), found, self._csv)
+        # Separators at the end of every line make empty columns, for which DuckDB makes up names.
+        padding = [
+            name
+            for name in table.column_names
+            if re.fullmatch(r"column\d+", name)
+            and name not in needed
+            and table[name].null_count == len(table)
+        ]
+        return self._without_blank_rows(table).drop_columns(padding)
+
+    def _skip_title(self, names: Sequence[str]) -> None:
+        rows = self._top(_TOP_ROWS)
+        try:
+            if header := header_row(rows, names):
+                self._options["skip"] = self._lines_above(rows, header)
+        except AmbiguousHeaderError as error:
+            choices = [
+                f"--skip {self._lines_above(rows, at)} for {complaints.some_names(rows[at])}"
+                for at in error.args
+            ]
+            held = next(name for name in names if name in rows[error.args[1]])
+            raise ValueError(
+                f"{self._path} has {held!r} below a row that also looks like a header. If it is a column's "
+                f"name, say which row is the header: {', or '.join(choices)}."
+            ) from None
+
+    def _lines_above(self, rows: Sequence[Row], row: int) -> int:
+        """Count the lines above a row. They may include empty ones and a short title, which give no rows."""
+        lines = range(row, row + _TOP_ROWS)
+        return next((skip for skip in lines if self._top(1, skip=skip) == [rows[row]]), row)
+
+    def _top(self, rows: int, **options: Any) -> list[Row]:
+        table = self._as_text(limit=rows, header=False, sample_size=2048, **options)
+        return list(
+            zip(*(pc.utf8_trim_whitespace(cells).fill_null("").to_pylist() for cells in table), strict=True)
+        )
+
+    def _without_blank_rows(self, table: pa.Table) -> pa.Table:
+        """Drop rows of nothing but separators. One of marks such as NA is a row, and so is a lone gap."""
+        if table.num_columns == 1 or pc.all(_has_a_value(table), min_count=0).as_py():
+            return table
+        kept = table.filter(_has_a_value(self._as_text()))
+        if blank := table.num_rows - kept.num_rows:
+            click.echo(f"Skipped {counted(blank, 'row', 'rows')} of nothing but separators.", err=True)
+        return kept
+
+    def _as_text(self, **options: Any) -> pa.Table:
+        return self._call(all_varchar=True, nullstr=_BLANK, **options)
+
+    def _call(self, reader: str = "read_csv", limit: int | None = None, **options: Any) -> pa.Table:
+        return _call(self._database, reader, self._source, self._options | options, limit)
+
+
+def _has_a_value(table: pa.Table) -> pa.ChunkedArray:
+    return functools.reduce(pc.or_, (cells.is_valid() for cells in table.columns))
+
+
+def _is_dated(cells: pa.ChunkedArray) -> bool:
+    dated = pa.types.is_date(cells.type) or pa.types.is_timestamp(cells.type)
+    return bool(dated and cells.null_count < len(cells))
 
 
 def _csv_options(csv: CsvFormat) -> dict[str, Any]:
@@ -75,7 +146,7 @@ def _csv_options(csv: CsvFormat) -> dict[str, Any]:
         # Left to guess these two, DuckDB drops rows that start with # and strips apostrophes.
         "comment": "",
         "quote": '"',
-        "nullstr": ["", " ", *csv.na, *(f" {mark}" for mark in csv.na)],
+        "nullstr": [*_BLANK, *csv.na, *(f" {mark}" for mark in csv.na)],
         "delim": csv.separator,
         "skip": csv.skip,
         "decimal_separator": csv.decimal,
@@ -86,11 +157,19 @@ def _csv_options(csv: CsvFormat) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def _call(database: duckdb.DuckDBPyConnection, reader: str, path: Path, options: dict[str, Any]) -> pa.Table:
+def _call(
+    database: duckdb.DuckDBPyConnection,
+    reader: str,
+    path: Path,
+    options: dict[str, Any],
+    limit: int | None = None,
+) -> pa.Table:
     named = "".join(f", {name} = ${name}" for name in options)
     # DuckDB would take a relative name for a URL, or brackets and stars for a pattern.
-    values = {"path": glob.escape(str(path.absolute())), **options}
-    table = pa.table(database.sql(f"FROM {reader}($path{named})", params=values))
+    values = {"path": glob.escape(str(path.absolute())), "limit": limit, **options}
+    table = pa.table(
+        database.sql(f"FROM {reader}($path, hive_partitioning = false{named}) LIMIT $limit", params=values)
+    )
     for at, field in enumerate(table.schema):
         if pa.types.is_interval(field.type):  # Arrow's calendar intervals have no order
             spans = database.from_arrow(pa.table({"span": table[at]})).select("epoch_us(span)")
@@ -100,7 +179,7 @@ def _call(database: duckdb.DuckDBPyConnection, reader: str, path: Path, options:
 
 @contextmanager
 def _as_utf8(path: Path, encoding: str) -> Iterator[Path]:
-    """A copy in UTF-8 with one line ending: DuckDB knows few encodings, and refuses mixed endings."""
+    """A copy in UTF-8. DuckDB knows few encodings, and refuses mixed line endings and lines of spaces."""
     if is_parquet(path) or path.suffix in (".gz", ".zst"):
         yield path
         return
@@ -108,7 +187,7 @@ def _as_utf8(path: Path, encoding: str) -> Iterator[Path]:
         copy = Path(folder, "table.csv")
         try:
             with path.open(encoding=encoding) as text, copy.open("w", encoding="utf-8") as out:
-                shutil.copyfileobj(text, out)
+                out.writelines(line if line.strip(" \n") else "\n" for line in text)
         except LookupError as error:
             raise ValueError(f"--encoding {encoding} is not an encoding that Python knows.") from error
         except UnicodeError as error:
@@ -118,57 +197,3 @@ def _as_utf8(path: Path, encoding: str) -> Iterator[Path]:
         if not copy.stat().st_size:
             raise ValueError(f"{path} is empty.")
         yield copy
-
-
-def _reason(message: str) -> str:
-    """The facts in DuckDB's message, with its advice, which names its own options, replaced by ours."""
-    if "sniffing" in message:
-        return (
-            "Its lines do not form one table: they differ in their number of cells, or a quote is left open. "
-            "Check --separator, and --skip for the lines above the header."
-        )
-    facts = re.split(r"\n\n|\nPossible", message.partition("Error: ")[2] or message)[0]
-    facts = " ".join(printable(line) for line in facts.splitlines() if not line.startswith("Original Line"))
-    if "Could not convert" in message or "Could not parse" in message:
-        return f"{facts}. Say how the cell is written with --na, --decimal, --thousands or --date-format."
-    return facts
-
-
-def _require(table: pa.Table, needed: Sequence[str], path: Path) -> None:
-    names = table.column_names
-    absent = next((name for name in needed if name not in names), None)
-    if absent is None:
-        return
-    shown = ", ".join(map(repr, names[:12])) + (", ..." if len(names) > 12 else "")
-    rows = table.slice(0, _TITLE_ROWS).to_pylist() if not is_parquet(path) else []
-    header = next((at for at, row in enumerate(rows, start=1) if absent in row.values()), None)
-    close = difflib.get_close_matches(absent.lower(), {name.lower(): name for name in names}, 1, 0.75)
-    if header is not None:
-        cure = f"The real header lies below a title: count the lines above it, such as --skip {header}."
-    elif len(names) == 1 and absent in names[0]:
-        cure = "Its lines differ in their number of cells, or it has an unusual --separator."
-    elif close:
-        cure = f"Did you mean {next(name for name in names if name.lower() == close[0])!r}?"
-    else:
-        cure = "" if is_parquet(path) else "If that is not its header, give --skip and --separator."
-    raise ValueError(f"{path} has no column {absent!r}. Its columns are {shown}. {cure}".rstrip())
-
-
-def _is_dated(cells: pa.ChunkedArray) -> bool:
-    dated = pa.types.is_date(cells.type) or pa.types.is_timestamp(cells.type)
-    return bool(dated and cells.null_count < len(cells))
-
-
-def _check_dates(dates: pa.Table, found: dict[str, Any], csv: CsvFormat) -> None:
-    """Refuse dates whose order of day, month and year DuckDB could only guess."""
-    for key, holds in (("DateFormat", pa.types.is_date), ("TimestampFormat", pa.types.is_timestamp)):
-        form = found[key]
-        names = [field.name for field in dates.schema if holds(field.type)]
-        if not names or not form or form.startswith("%Y") or form in csv.date_format:
-            continue
-        if "%y" in form or all(pc.max(pc.day(dates[name])).as_py() <= 12 for name in names):
-            mark, year, clock = form[2], "%y" if "%y" in form else "%Y", form[8:]
-            raise ValueError(
-                f"The dates in column {names[0]!r} do not show which part is the day. Say so with "
-                f"--date-format '%d{mark}%m{mark}{year}{clock}' or '%m{mark}%d{mark}{year}{clock}'."
-            )

@@ -15,6 +15,7 @@ _PADDED = r"^0\d+$"
 _DECORATED = (
     r"^([A-Z]{3}\pZ)?[\p{Sc}\pZ(+\x{2212}=\"'-]*[.,]?\d[\d.,'\x{2019}_\pZ]*([eE][+-]?\d+)?[\p{Sc}\pZ)%\"-]*$"
 )
+_NUMBER_LIKE = f"{_PLAIN}|{_DECORATED}"
 # A few values such as "10 years" are bands, which make fair categories. Many are measurements.
 _WITH_UNIT = r"^-?\d[\d.,]*\pZ\S{1,6}$"
 _FEW_BANDS = 20
@@ -37,24 +38,41 @@ def settled(name: str, cells: pa.ChunkedArray, decimal: str) -> pa.ChunkedArray:
     values = pc.unique(cells).drop_null()
     if not values or are_codes(cells):
         return cells
-    if len(_matching(_respelled(values, decimal), _PLAIN)) == len(values):
-        return pc.cast(_respelled(cells, decimal), pa.float64())
+    if not _matching(_respelled(values, decimal), _PLAIN, invert=True):
+        return as_numbers(name, cells, decimal)
     otherwise = f"--categorical {shlex.quote(name)} or --ignore {shlex.quote(name)}"
-    numbers = f"{_PLAIN}|{_DECORATED}" + (f"|{_WITH_UNIT}" if len(values) > _FEW_BANDS else "")
+    numbers = _NUMBER_LIKE + (f"|{_WITH_UNIT}" if len(values) > _FEW_BANDS else "")
     for what, pattern in (("dates", WRITTEN_DATE), ("numbers", numbers)):
         alike = _matching(values, pattern)
         strays = _matching(values, pattern, invert=True)
         if len(strays) > min(len(alike), max(3, len(values) // 10)):
             continue
         if strays:
-            stray = strays[0].as_py()
-            cause = f"{stray!r} is not one. If it marks a missing cell, give --na={shlex.quote(stray)}"
+            cause = _stray(strays)
         elif what == "dates":
             cause = f"the form of {alike[0].as_py()!r} is unknown or not kept to. Give one with --date-format"
         else:
             cause = _number_form(alike, decimal)
         raise ValueError(f"Column {name!r} looks like {what}, but {cause}. Otherwise give {otherwise}.")
     return cells
+
+
+def as_numbers(name: str, cells: pa.ChunkedArray, decimal: str) -> pa.ChunkedArray:
+    """Read a text column that has to be numbers, or say which cell is not one."""
+    respelled = _respelled(cells, decimal)
+    if odd := cells.filter(pc.invert(pc.match_substring_regex(respelled, _PLAIN))):
+        strays = _matching(odd, _NUMBER_LIKE, invert=True)
+        cause = _stray(strays) if strays else _number_form(odd, decimal)
+        raise ValueError(f"Column {name!r} should hold numbers, but {cause}.")
+    return pc.cast(respelled, pa.float64())
+
+
+def _stray(strays: pa.Array) -> str:
+    stray = strays[0].as_py()
+    return (
+        f"{stray!r} is not one. If it marks a missing cell, give --na={shlex.quote(stray)}, "
+        "and if its row holds totals or units, delete that row"
+    )
 
 
 def _respelled(cells: pa.Array, decimal: str) -> pa.Array:

@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 
 import sapwood
 from sapwood.cli import text_columns
-from sapwood.cli.options import CsvFormat, Recipe
-from sapwood.cli.reading import is_parquet, read_table
+from sapwood.cli.options import CsvFormat, Recipe, is_parquet
+from sapwood.cli.reading import read_table
 from sapwood.table import DatesAsTextError, IdColumnError, NumbersAsTextError
 
 _MOST_NUMERIC_CLASSES = 10
@@ -39,15 +39,15 @@ class Training:
         if recipe.target in recipe.ignore:
             raise ValueError(f"{recipe.target!r} is both the target and ignored.")
         named = [recipe.target, *recipe.ignore, *recipe.categorical, *recipe.numeric]
-        types = dict.fromkeys(recipe.numeric, "DOUBLE")
-        table = read_table(path, csv, named, types, lambda name: name not in recipe.ignore)
+        table = read_table(path, csv, named, {}, lambda name: name not in recipe.ignore)
         columns = {name: table[name] for name in table.column_names if name not in recipe.ignore}
         for name, cells in columns.items():
             if pa.types.is_string(cells.type) and not is_parquet(path):
-                cells = text_columns.trimmed(cells)
-                columns[name] = (
-                    cells if name in recipe.categorical else text_columns.settled(name, cells, csv.decimal)
-                )
+                columns[name] = text_columns.trimmed(cells)
+                if name in recipe.numeric:
+                    columns[name] = text_columns.as_numbers(name, columns[name], csv.decimal)
+                elif name not in recipe.categorical:
+                    columns[name] = text_columns.settled(name, columns[name], csv.decimal)
 
         target = columns.pop(recipe.target)
         labelled = pc.invert(pc.is_null(target, nan_is_null=True))
@@ -56,13 +56,10 @@ class Training:
             raise ValueError(f"{path} has no column to learn from, beside the target {recipe.target!r}.")
         if not len(target):
             raise ValueError(f"{path} has no row with a value in {recipe.target!r}.")
-        unlabelled = features.filter(pc.invert(labelled))
-        filled = sum(
-            map(any, zip(*(cells.is_valid().to_pylist() for cells in unlabelled.columns), strict=True))
-        )
         left_out = dict.fromkeys(recipe.ignore, "ignored")
+        unlabelled = table.num_rows - len(target)
         return Training(
-            recipe, features.filter(labelled), target, _classifies(target, recipe), filled, left_out
+            recipe, features.filter(labelled), target, _classifies(target, recipe), unlabelled, left_out
         )
 
     def run(self, work: Callable[[Any, pa.Table, pa.ChunkedArray], _T], *, verbose: bool = False) -> _T:
