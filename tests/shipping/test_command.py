@@ -151,6 +151,7 @@ def test_fit_says_how_it_read_each_column_and_prints_the_saved_tree(fit):
         pytest.param("Sales, spring\n\n" + text(), "", id="title"),
         pytest.param("Sales,2024,by,town\n" + text(), "--skip 1", id="title as wide as the header"),
         pytest.param(text([*ROWS[:9], [], [""] * 4, *ROWS[9:], []]), "", id="blank rows"),
+        pytest.param('"Sales; 2024";;;\n' + text(separator=";"), "", id="quoted title"),
         pytest.param(text([*ROWS[:9], ["   "], *ROWS[9:]]), "", id="a line of spaces"),
         pytest.param(("Sales,,,\n" + text()).replace("\n", ",,\n"), "", id="empty columns"),
         pytest.param(text(changed(0, lambda cell: cell and f"0{cell}")), "--numeric price", id="zeros"),
@@ -223,12 +224,12 @@ def test_what_cannot_be_read_gets_its_cause_and_no_model(fit, content, options, 
     "title",
     [
         "Sales 2024,,,\n",
-        "\ufeffSales 2024,,,\r\n,,,\r\n",
+        '\ufeff"Sales, 2024",,,\r\n,,,\r\n',
         ",,,\n,Sales,,\n\n\nExported,2024-03-02,,\n,,,\n",
         "Sales,Q1,2024,\n",
         "sold,,,\n",
         '"Sales, by town\nand day",,,\n',
-        "Sales\n,,,\n",
+        "Sales\nby town\n2024\n,,,\n",
     ],
 )
 def test_a_title_and_blank_rows_padded_by_a_spreadsheet_change_no_command(run, title):

@@ -6,7 +6,7 @@ import functools
 import glob
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -25,6 +25,7 @@ from sapwood.export.wording import counted
 _TYPES = ["BIGINT", "DOUBLE", "DATE", "TIME", "TIMESTAMP", "TIMESTAMPTZ", "VARCHAR"]
 _BLANK = ["", " "]
 _TOP_ROWS = 50
+_SAMPLE = 20_000  # rows
 
 
 def connect() -> duckdb.DuckDBPyConnection:
@@ -74,7 +75,7 @@ class _Csv:
             raise
         complaints.require(table.column_names, needed, self._path)
         if dates := [name for name in table.column_names if _is_dated(table[name]) and used(name)]:
-            (found,) = self._call("sniff_csv", sample_size=20_000, **typed).to_pylist()
+            (found,) = self._call("sniff_csv", sample_size=_SAMPLE, **typed).to_pylist()
             complaints.check_dates(table.select(dates), found, self._csv)
         # Separators at the end of every line make empty columns, for which DuckDB makes up names.
         padding = [
@@ -104,11 +105,16 @@ class _Csv:
 
     def _lines_above(self, rows: Sequence[Row], row: int) -> int:
         """Count the lines above a row. They may include empty ones and a short title, which give no rows."""
-        lines = range(row, row + _TOP_ROWS)
-        return next((skip for skip in lines if self._top(1, skip=skip) == [rows[row]]), row)
+        # Told to skip a quoted title, DuckDB no longer finds the separator that it finds in the whole file.
+        self._options["delim"] = self._call("sniff_csv", sample_size=_SAMPLE)["Delimiter"][0].as_py()
+        for skip in range(row, row + _TOP_ROWS):
+            with suppress(duckdb.InvalidInputException):  # what is left of the title forms no table
+                if self._top(1, skip=skip) == [rows[row]]:
+                    return skip
+        return row
 
     def _top(self, rows: int, **options: Any) -> list[Row]:
-        table = self._as_text(limit=rows, header=False, sample_size=2048, **options)
+        table = self._as_text(limit=rows, header=False, sample_size=_SAMPLE, **options)
         return list(
             zip(*(pc.utf8_trim_whitespace(cells).fill_null("").to_pylist() for cells in table), strict=True)
         )
@@ -179,7 +185,11 @@ def _call(
 
 @contextmanager
 def _as_utf8(path: Path, encoding: str) -> Iterator[Path]:
-    """A copy in UTF-8. DuckDB knows few encodings, and refuses mixed line endings and lines of spaces."""
+    """A copy in plain UTF-8.
+
+    DuckDB knows few encodings, and refuses mixed line endings, lines of spaces, and a byte-order mark before
+    a quoted title.
+    """
     if is_parquet(path) or path.suffix in (".gz", ".zst"):
         yield path
         return
@@ -187,6 +197,7 @@ def _as_utf8(path: Path, encoding: str) -> Iterator[Path]:
         copy = Path(folder, "table.csv")
         try:
             with path.open(encoding=encoding) as text, copy.open("w", encoding="utf-8") as out:
+                out.write(text.readline().removeprefix("\ufeff"))
                 out.writelines(line if line.strip(" \n") else "\n" for line in text)
         except LookupError as error:
             raise ValueError(f"--encoding {encoding} is not an encoding that Python knows.") from error
