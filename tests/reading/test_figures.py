@@ -155,6 +155,15 @@ def test_the_pruning_plot_shows_the_table_and_the_chosen_tree():
     assert axes.get_ylabel() == "mean squared error"
 
 
+def test_errors_of_very_different_sizes_get_a_logarithmic_axis():
+    x = np.arange(300.0)[:, None]
+    model = CARTRegressor(pruning="cv").fit(x, 100 * x.ravel())
+    axes, errors = model.plot_pruning().axes[0], model.pruning_table_["validation_error"]
+    assert axes.get_yscale() == "log"
+    assert axes.get_ylim()[0] < errors.min() < errors.max() < axes.get_ylim()[1]
+    assert axes.yaxis.get_major_formatter()(2e7) == "20,000,000"
+
+
 def test_the_pruning_plot_names_the_setting_that_it_needs():
     with pytest.raises(ValueError, match="pruning='cv'"):
         fitted("cart-learned").plot_pruning()

@@ -1,6 +1,7 @@
 """The web page, in a real headless browser."""
 
 import shutil
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -62,6 +63,20 @@ def test_a_node_collapses_and_expands(opened):
     assert cards(page) == 3
     page.click("#expand")
     assert cards(page) == 7
+
+
+@pytest.mark.parametrize("name", ["regression", "class-weights", "cart-learned"])
+def test_no_text_is_cut_off_and_no_nodes_overlap(opened, name):
+    page = opened(fitted(name, 3))
+    overflow = "(all) => all.map((each) => each.scrollWidth - each.clientWidth)"
+    assert set(page.locator(".card b, .card small").evaluate_all(overflow)) == {0}
+    boxes = [part.bounding_box() for part in page.locator(".card, .label > span").all()]
+    assert len(boxes) == 2 * fitted(name, 3).tree_.node_count - 1
+    for a, b in combinations(boxes, 2):
+        assert any(
+            min(a[at] + a[size], b[at] + b[size]) - max(a[at], b[at]) < 0.5
+            for at, size in (("x", "width"), ("y", "height"))
+        )
 
 
 def test_dragging_pans_and_the_wheel_zooms_about_the_pointer(opened):

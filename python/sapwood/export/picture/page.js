@@ -21,8 +21,25 @@ for (const node of [...nodes].reverse()) {
 }
 const root = nodes[0];
 
-const LABEL = 100, CARD = 136, BEND = 50, COLUMN = LABEL + CARD + BEND;
-const ROW = 58 + 9 * root.bars.length, MARGIN = 24, THICKEST_EDGE = 18;
+// Every card and every label has the room that the largest needs. Only the longest lines are measured.
+function widest(field, font) {
+  const pen = document.createElement("canvas").getContext("2d");
+  pen.font = `${font} system-ui, sans-serif`;
+  const lines = [...new Set(nodes.flatMap((node) => node[field].split("\n")))];
+  const longest = lines.sort((a, b) => b.length - a.length).slice(0, 2000);
+  return Math.ceil(Math.max(...longest.map((line) => pen.measureText(line).width)));
+}
+
+function heightOf(node) {
+  const lines = (text) => text.split("\n").length;
+  const card = 10 + 18 * lines(node.title) + 11 * node.bars.length + 15 * lines(node.figures);
+  return Math.max(card, 15 * (lines(node.edge) + node.takesGaps));
+}
+
+const LABEL = 12 + Math.max(64, widest("edge", "12px"));
+const CARD = 20 + Math.max(80, widest("title", "bold 13px"), widest("figures", "11px"));
+const BEND = 50, COLUMN = LABEL + CARD + BEND, MARGIN = 24, THICKEST_EDGE = 18;
+const ROW = 10 + nodes.reduce((tallest, node) => Math.max(tallest, heightOf(node)), 0);
 const LEGIBLE = 0.3, CLOSEST = 3, TIPS_AT_FIRST = 12, LEVELS_AT_FIRST = 3;
 
 const view = byId("view"), canvas = byId("edges"), cards = byId("cards");

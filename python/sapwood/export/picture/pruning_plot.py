@@ -13,13 +13,15 @@ from sapwood.export.wording import counted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
     from matplotlib.figure import Figure
     from numpy.typing import NDArray
 
     from sapwood.tree import Tree
 
 _MOST_BARS = 40
-_LINEAR_UP_TO = 24
+_LINEAR_UP_TO = 24  # leaves
+_LINEAR_RANGE = 10  # the highest error over the lowest
 _LOSSES = {
     "error": "error rate",
     "log_loss": "log loss",
@@ -63,12 +65,16 @@ def plot_pruning(
 
     if leaves.max() > _LINEAR_UP_TO:
         ax.set_xscale("log")
-        ax.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if leaves.max() < 2000 else (1,)))
+        _label_decades(ax.xaxis, leaves.max())
         ax.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:,g}"))
-        ax.xaxis.set_minor_formatter(ticker.NullFormatter())
     else:
         ax.xaxis.set_major_locator(ticker.MaxNLocator(integer=True, min_n_ticks=1))
-    ax.yaxis.set_major_formatter(ticker.StrMethodFormatter("{x:,.6g}"))  # an offset would meet the legend
+    if 0 < _LINEAR_RANGE * error.min() < error.max():
+        # The smallest trees' errors would flatten the part of the curve where the choice is made.
+        ax.set_yscale("log")
+        ax.set_ylim(error.min() / 3, np.nanmax([error, error + spread]) * 1.2)
+        _label_decades(ax.yaxis, error.max() / error.min())
+    ax.yaxis.set_major_formatter(ticker.StrMethodFormatter("{x:,.10g}"))  # an offset would meet the legend
     ax.set(xlabel="leaves", ylabel=loss)
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(axis="y", color=colours.TRACK)
@@ -87,3 +93,8 @@ def plot_pruning(
     figure = ax.get_figure(root=True)
     assert figure is not None
     return figure
+
+
+def _label_decades(axis: Axis, span: float) -> None:
+    axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if span < 2000 else (1,)))
+    axis.set_minor_formatter(ticker.NullFormatter())

@@ -162,9 +162,10 @@ class _Drawing:
             # A thick edge runs straight for a while at each end, or its ends would look torn.
             bend, straight = above.end + self._thickness[at] / 3, band.labels - self._thickness[at] / 2
             pull = 0.75 * (straight - bend)
-            leaving = (above.cards + self._card_sizes[parent][long], bend, bend + pull)
-            arriving = (straight - pull, straight, label - _LABEL_GAP)
-            points = [plan.point(exits[at], along) for along in leaving]
+            exit_at, lane = exits[at]
+            leaving = (above.cards + self._card_sizes[parent][long], bend, bend + pull + lane)
+            arriving = (straight - pull + lane, straight, label - _LABEL_GAP)
+            points = [plan.point(exit_at, along) for along in leaving]
             points += [plan.point(plan.across[at], along) for along in arriving]
             colour = colours.of_edge(card.colour)
             if self._shares:
@@ -174,8 +175,11 @@ class _Drawing:
         for at, card in enumerate(self._cards):
             self._draw_card(card, plan.box(at, plan.bands[self._depths[at]].cards, self._card_sizes[at]))
 
-    def _exits(self, arrangement: _Arrangement) -> dict[int, float]:
-        """Let a node's edges leave it side by side, as a stream divides."""
+    def _exits(self, arrangement: _Arrangement) -> dict[int, tuple[float, float]]:
+        """Let a node's edges leave it side by side, as a stream divides.
+
+        Each gets its place across, and how much later it turns, so that those which turn one way stay apart.
+        """
         children = defaultdict(list)
         for at, parent in enumerate(self._parents):
             if parent is not None:
@@ -185,9 +189,15 @@ class _Drawing:
             total = sum(self._thickness[at] for at in places)
             squeeze = min(1, 1.5 * _THICKEST_EDGE / total)
             done = -total / 2
+            centre = arrangement.across[parent]
+            turning: dict[bool, dict[int, float]] = defaultdict(dict)
             for at in places:
-                exits[at] = arrangement.across[parent] + squeeze * (done + self._thickness[at] / 2)
+                turning[arrangement.across[at] < centre][at] = squeeze * (done + self._thickness[at] / 2)
                 done += self._thickness[at]
+            for backwards, offsets in turning.items():
+                middle = (min(offsets.values()) + max(offsets.values())) / 2
+                for at, offset in offsets.items():
+                    exits[at] = centre + offset, (offset - middle) * (1 if backwards else -1)
         return exits
 
     def _draw_card(self, card: Card, box: Box) -> None:
