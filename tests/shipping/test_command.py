@@ -252,6 +252,11 @@ def test_predict_answers_for_a_row_whose_every_cell_is_marked_missing(run):
     assert len(run("predict model.json new.csv").out.splitlines()) == 3
 
 
+def test_the_range_of_times_has_no_idle_zeros(fit):
+    out = fit(text(changed(2, lambda cell: f"{cell} 08:30:00"))).out
+    assert "datetime (2024-01-01 08:30:00 to 2024-03-01 08:30:00)" in out
+
+
 def test_an_id_and_rows_with_no_target_are_left_out_and_named(fit):
     rows = [[f"customer {number}", *row] for number, row in enumerate([*ROWS, ["1", "Köln", "", ""]])]
     out = fit(text(rows, header=["who", *HEADER]), "--ignore day").out

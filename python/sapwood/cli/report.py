@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 import unicodedata
 from collections.abc import Iterator
 from typing import Any
@@ -84,7 +85,8 @@ def _facts(column: Column, cells: pa.ChunkedArray, gaps: int) -> Iterator[str]:
     elif column.kind == "number":
         yield "number"
     else:
-        yield f"{column.kind} ({pc.min(cells).cast(pa.string())} to {pc.max(cells).cast(pa.string())})"
+        ends = (re.sub(r"\.0+(?!\d)", "", str(end(cells).cast(pa.string()))) for end in (pc.min, pc.max))
+        yield f"{column.kind} ({' to '.join(ends)})"
     if gaps:
         yield f"{gaps:,} missing"
 

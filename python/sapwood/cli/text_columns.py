@@ -50,7 +50,10 @@ def settled(name: str, cells: pa.ChunkedArray, decimal: str) -> pa.ChunkedArray:
         if strays:
             cause = _stray(strays)
         elif what == "dates":
-            cause = f"the form of {alike[0].as_py()!r} is unknown or not kept to. Give one with --date-format"
+            cause = (
+                f"the form of {alike[0].as_py()!r} is unknown or not kept to. Give a --date-format, "
+                "as in '%d %b %Y' for 31 Jan 2024 or '%d.%m.%Y %H:%M' for 31.01.2024 18:30"
+            )
         else:
             cause = _number_form(alike, decimal)
         raise ValueError(f"Column {name!r} looks like {what}, but {cause}. Otherwise give {otherwise}.")
