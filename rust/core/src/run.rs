@@ -3,9 +3,9 @@
 //! A finished run leaves its threads for the next one, since starting them takes as long as a small fit. A
 //! forked child has none of its parent's threads, so they are marked with the process that owns them.
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use rayon::prelude::*;
@@ -16,6 +16,11 @@ use crate::{Error, Result};
 #[derive(Debug, Default)]
 pub struct Run {
     pool: Option<rayon::ThreadPool>,
+    state: Arc<State>,
+}
+
+#[derive(Debug, Default)]
+struct State {
     cancelled: AtomicBool,
     finished_trees: AtomicU64,
 }
@@ -49,7 +54,7 @@ impl Run {
         let reuse = || Some(IDLE.try_lock().ok()?.take_if(suits)?.1);
         let build = || rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK).build().ok();
         let pool = (threads > 1).then(|| reuse().or_else(build)).flatten();
-        Self { pool, cancelled: AtomicBool::default(), finished_trees: AtomicU64::default() }
+        Self { pool, state: Arc::default() }
     }
 
     /// How many threads share the work.
@@ -59,12 +64,12 @@ impl Run {
 
     /// Makes the work end soon with [`Error::Cancelled`].
     pub fn cancel(&self) {
-        self.cancelled.store(true, Relaxed);
+        self.state.cancelled.store(true, Relaxed);
     }
 
     /// How many trees have been grown, counting a part for the share of its weight that is in leaves.
     pub fn progress(&self) -> f64 {
-        self.finished_trees.load(Relaxed) as f64 / STEPS
+        self.state.finished_trees.load(Relaxed) as f64 / STEPS
     }
 
     /// Calls `work` on one of the run's threads, so that the parallel steps inside it start at once.
@@ -100,12 +105,17 @@ impl Run {
 
     /// Fails once the work is cancelled.
     pub(crate) fn check(&self) -> Result<()> {
-        if self.cancelled.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
+        if self.state.cancelled.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
     }
 
     /// Records that this share of a tree is finished.
     pub(crate) fn advance(&self, share: f64) {
-        self.finished_trees.fetch_add((share * STEPS) as u64, Relaxed);
+        self.state.finished_trees.fetch_add((share * STEPS) as u64, Relaxed);
+    }
+
+    /// The same work, for a part of it that is to stay on one thread.
+    pub(crate) fn alone(&self) -> Self {
+        Self { pool: None, state: self.state.clone() }
     }
 
     /// Applies `work` to each item, in parallel, and keeps their order. Stops early when cancelled.

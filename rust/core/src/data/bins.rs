@@ -142,9 +142,21 @@ pub struct Seat {
 
 impl Bins {
     /// Bins every cell, and finds out which bins are mixed.
-    pub fn new(table: &Table<'_>, mut binnings: Vec<Binning>, run: &Run) -> Result<Self> {
+    pub fn new(table: &Table<'_>, binnings: Vec<Binning>, run: &Run) -> Result<Self> {
+        let columns = Vec::from_iter(0..binnings.len() as u32);
+        Self::of_columns(table, binnings, &columns, run)
+    }
+
+    /// The same for these columns alone, which are bundled in this order.
+    pub fn of_columns(
+        table: &Table<'_>,
+        mut binnings: Vec<Binning>,
+        columns: &[u32],
+        run: &Run,
+    ) -> Result<Self> {
         let is_wide = |&column: &usize| matches!(table.kinds()[column], Kind::Categorical(256..));
-        let (wide, narrow): (Vec<usize>, Vec<usize>) = (0..binnings.len()).partition(is_wide);
+        let (wide, narrow): (Vec<usize>, Vec<usize>) =
+            columns.iter().map(|&column| column as usize).partition(is_wide);
         let finders = run.map(&binnings, |binning| match binning {
             Binning::Ranges { edges, .. } => Some(Finder::new(edges)),
             _ => None,

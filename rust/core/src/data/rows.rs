@@ -1,5 +1,8 @@
 //! The rows at a node: pairs of a row number and the fraction of that row which arrived.
 
+use std::hint::select_unpredictable;
+use std::ops::Range;
+
 /// Some rows of a table.
 #[derive(Debug, Clone, Default)]
 pub struct Rows {
@@ -54,6 +57,24 @@ impl Rows {
         *self = self.span().pick(&order);
     }
 
+    /// Deals its rows to the heaps named by their places, keeping their order. `heaps` start empty.
+    #[inline]
+    pub fn deal(mut self, places: &[u32], heaps: &mut [Self]) {
+        let (any, on_right) =
+            places.iter().fold((0, 0u32), |(any, sum), &place| (any | place, sum.wrapping_add(place)));
+        if any > 1 || !self.fractions.is_empty() {
+            return self.span().deal(places, heaps);
+        }
+        let sizes = [places.len() - on_right as usize, on_right as usize];
+        let smaller = usize::from(sizes[1] < sizes[0]);
+        let mut leaving = Vec::with_capacity(sizes[smaller]);
+        let (rows, mut places) = (0..self.len(), places.iter());
+        let kept =
+            part(&mut self.ids, (rows, 0), &mut leaving, |id| (id, places.next() == Some(&(smaller as u32))));
+        self.ids.truncate(kept);
+        (heaps[smaller].ids, heaps[1 - smaller].ids) = (leaving, self.ids);
+    }
+
     /// The rows of all the parts, in order.
     pub fn concat(mut parts: Vec<Self>) -> Self {
         if parts.len() == 1 {
@@ -83,17 +104,7 @@ impl RowSpan<'_> {
     /// Deals each row to the heap named by its place, keeping their order. `heaps` start empty.
     #[inline]
     pub fn deal(&self, places: &[u32], heaps: &mut [Rows]) {
-        let (any, sum) =
-            places.iter().fold((0, 0u32), |(any, sum), &place| (any | place, sum.wrapping_add(place)));
-        if any < 2 && self.fractions.is_empty() {
-            let [left, right, ..] = heaps else { unreachable!("a split has two branches") };
-            left.ids = Vec::with_capacity(places.len() - sum as usize + 1);
-            right.ids = Vec::with_capacity(sum as usize + 1);
-            deal_in_two(
-                self.ids.iter().zip(places).map(|(&id, &place)| (id, place == 1)),
-                [&mut left.ids, &mut right.ids],
-            );
-        } else if heaps.len() <= 5 {
+        if heaps.len() <= 5 {
             heaps.iter_mut().zip(0..).for_each(|(heap, place)| *heap = self.with_place(places, place));
         } else {
             for (at, (&id, &place)) in self.ids.iter().zip(places).enumerate() {
@@ -116,6 +127,34 @@ impl RowSpan<'_> {
         let marks = || places.iter().map(|&place| place == wanted);
         let count = marks().map(u32::from).sum::<u32>() as usize;
         Rows { ids: take(self.ids, marks(), count), fractions: take(self.fractions, marks(), count) }
+    }
+}
+
+/// Passes a range of `items` through `judge`, and without a branch either adds each to `leaving`, which has room
+/// for them, or moves it down to follow the first `kept`. Returns how many are kept now.
+#[inline(always)]
+pub fn part<T: Copy>(
+    items: &mut [T],
+    (range, kept): (Range<usize>, usize),
+    leaving: &mut Vec<T>,
+    mut judge: impl FnMut(T) -> (T, bool),
+) -> usize {
+    assert!(kept <= range.start && range.end <= items.len());
+    let (items, room) = (items.as_mut_ptr(), leaving.spare_capacity_mut().as_mut_ptr_range());
+    // SAFETY: `stay` never passes the item being read, and `leave` is checked against the end of its room
+    // before it is written to. Each advances only past a slot that it has just filled.
+    unsafe {
+        let (mut stay, mut leave, end) = (items.add(kept), room.start.cast::<T>(), room.end.cast::<T>());
+        for at in range {
+            let (item, leaves) = judge(items.add(at).read());
+            let (slot, next) =
+                (select_unpredictable(leaves, leave, stay), leave.wrapping_add(usize::from(leaves)));
+            assert!(next <= end);
+            slot.write(item);
+            (stay, leave) = (stay.add(usize::from(!leaves)), next);
+        }
+        leaving.set_len(leaving.len() + leave.offset_from_unsigned(room.start.cast()));
+        stay.offset_from_unsigned(items)
     }
 }
 

@@ -7,7 +7,7 @@ use super::Kind;
 use super::edges::low_bits;
 
 /// One row of a sorted list.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(8))]
 pub struct Entry {
     /// The row's position among its node's rows.
@@ -19,6 +19,14 @@ pub struct Entry {
 impl Entry {
     /// The rank of a missing value, which sorts last.
     pub const GAP: u32 = u32::MAX;
+
+    /// The same rank for another row. Made as one word, it is stored in one piece.
+    #[inline(always)]
+    pub fn with_row(self, row: u32) -> Self {
+        let word = bytemuck::cast::<Self, u64>(self);
+        let rank_only = bytemuck::cast::<Self, u64>(Self { row: 0, rank: u32::MAX });
+        bytemuck::cast(word & rank_only | bytemuck::cast::<Self, u64>(Self { row, rank: 0 }))
+    }
 }
 
 /// Divides a list into its known and its missing rows.
@@ -39,12 +47,13 @@ pub struct Sorter {
     counts: Vec<u32>,
 }
 
-/// Fewer values than this are sorted by comparison.
-const FEW: usize = 48;
 /// How often a crowded key is spread again. Heavy tails need two or three rounds.
 const ROUNDS: u32 = 4;
 
 impl Sorter {
+    /// Fewer values than this are sorted by comparison.
+    pub const FEW: usize = 48;
+
     /// Fills `list`, which is as long as `values`, with their positions in rising order of value.
     pub fn sort(&mut self, values: &[f64], kind: Kind, list: &mut [Entry]) {
         if let Kind::Categorical(count @ ..256) = kind {
@@ -84,7 +93,7 @@ impl Sorter {
         let digit = (list.len().max(2).ilog2() / 2 + 3).clamp(6, 11);
         let top = f64::from((1u32 << (2 * digit)) - 1);
         let scale = top / (greatest - least);
-        if list.len() < FEW || rounds == 0 || !(scale > 0.0 && scale.is_finite()) {
+        if list.len() < Self::FEW || rounds == 0 || !(scale > 0.0 && scale.is_finite()) {
             return list.sort_unstable_by(|a, b| value(a).total_cmp(&value(b)));
         }
         let key = |entry: &Entry| low_bits(((value(entry) - least) * scale).clamp(0.0, top)) as u32;

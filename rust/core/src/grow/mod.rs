@@ -24,11 +24,11 @@ pub(crate) use self::impute::typical;
 use self::path::Paths;
 pub(crate) use self::plan::Plan;
 pub(crate) use self::record::Weighing;
-use self::step::{Growth, Node};
+use self::step::{Growth, Index, Node};
 use crate::data::{Examples, Rows, Table};
 use crate::error::ensure;
 pub use crate::settings::{Algorithm, CategoricalSplit, Limits, Missing, SearchPath, Settings, Splitter};
-use crate::tree::Tree;
+use crate::tree::{Header, Tree};
 use crate::{Error, Result, Run};
 
 /// Grows one tree on all the examples.
@@ -47,13 +47,23 @@ pub struct Grower<'a> {
 impl<'a> Grower<'a> {
     /// Checks the settings against the examples, and bins the table if that will pay.
     pub fn new(examples: &Examples<'a>, settings: &Settings, run: &Run) -> Result<Self> {
+        Self::for_trees(examples, settings, 1, run)
+    }
+
+    /// The same for several trees, which then share the sorting too.
+    pub fn for_trees(examples: &Examples<'a>, settings: &Settings, trees: usize, run: &Run) -> Result<Self> {
         let plan = Plan::new(examples, settings)?;
         // Imputed values depend on the rows, so each tree bins its own filled table.
         let paths = match settings.missing {
             Missing::Impute => Paths::default(),
-            _ => run.enter(|| Paths::new(examples.table, &plan, run))?,
+            _ => run.enter(|| Paths::new(examples.table, &plan, trees, run))?,
         };
         Ok(Self { table: examples.table, plan, paths })
+    }
+
+    /// What will hold for each of its trees.
+    pub fn header(&self) -> Header {
+        self.plan.header()
     }
 
     /// Grows a tree, unpruned, on the strictly rising `rows`, or on all.
@@ -74,7 +84,7 @@ impl<'a> Grower<'a> {
             }
             let filled = impute::Filled::new(self.table, &plan.answers, &rows.ids, run)?;
             let table = &filled.table(self.table)?;
-            grow_on(table, plan, &Paths::new(table, plan, run)?, &filled.fills, rows, run)
+            grow_on(table, plan, &Paths::new(table, plan, 1, run)?, &filled.fills, rows, run)
         })
     }
 }
@@ -91,7 +101,10 @@ fn grow_on(
     let is_j48 = plan.settings.algorithm == Algorithm::J48;
     let training_set = is_j48.then(|| c45::TrainingSet::new(table, &rows.ids, root_weight));
     let growth = Growth { table, plan, paths, fills, root_weight, training_set, run };
-    let root = Node::root(rows, &growth);
+    let mut root = Node::root(rows, &growth);
+    if let (Index::Pending, Some(lists)) = (&root.index, &paths.sorted) {
+        root.index = Index::Sorted(lists.select(table.rows(), &root.rows.ids, run)?);
+    }
     let nodes = match plan.settings.limits.max_leaf_nodes {
         Some(leaves) => best_first::grow(&growth, root, leaves)?,
         None => depth_first::grow(&growth, root)?,

@@ -6,9 +6,9 @@ use super::record::Weighing;
 use super::step::{Growth, Index, Node, Worker};
 use crate::Result;
 use crate::data::{Bins, Rows};
-use crate::split::Random;
 use crate::split::binned::{BinPlaces, Histogram};
 use crate::split::sorted::Lists;
+use crate::split::{Random, tallied};
 use crate::tree::{Route, Split};
 
 /// Divided rows are copied to the children at once while the copies are at most this many times the node's rows.
@@ -40,25 +40,27 @@ impl Growth<'_> {
         worker: &mut Worker,
         children: &mut Vec<Node>,
     ) -> Result<()> {
+        let (count, is_whole) = (node.rows.len(), node.rows.fractions.is_empty());
         let (places, heaps, branches) = (&mut worker.places, &mut worker.heaps, split.branches as usize);
         match (&node.index, &self.paths.bins) {
             (Index::Sorted(lists), _) => {
                 self.place_by_lists(split, position, (&node.rows.ids, lists), places);
                 heaps.resize_with(branches + 2, Rows::default);
-                node.rows.span().deal(places, heaps);
+                node.rows.deal(places, heaps);
             }
             (_, bins) => {
-                *heaps = self.deal_by_bins(bins.as_ref().expect("it was searched"), &node.rows, split)?
+                *heaps = self.deal_by_bins(bins.as_ref().expect("it was searched"), &node.rows, split)?;
+                drop(node.rows);
             }
         }
         let (own, [divided, stopped]) = heaps.split_last_chunk_mut().expect("two places follow the branches");
         let (divided, stopped) = (std::mem::take(divided), std::mem::take(stopped));
-        let adds_up = node.rows.fractions.is_empty() && divided.len() == 0 && stopped.len() == 0;
+        let adds_up = is_whole && divided.len() == 0 && stopped.len() == 0;
         let mut owed = None;
         if divided.len() > 0 {
             let weights: Vec<f64> =
                 own.iter().map(|rows| self.plan.answers.size(rows.span()).weight).collect();
-            if divided.len() * branches > MOST_COPIES * node.rows.len() {
+            if divided.len() * branches > MOST_COPIES * count {
                 owed = Some((Arc::new(divided), weights.iter().sum::<f64>(), weights));
             } else {
                 share_out(&divided, own, &weights);
@@ -98,10 +100,7 @@ impl Growth<'_> {
                     }
                 })
             }
-            Index::Binned(histogram) if adds_up => {
-                drop(node.rows);
-                self.hand_down(histogram, children)
-            }
+            Index::Binned(histogram) if adds_up => self.hand_down(histogram, children),
             _ => Ok(()),
         }
     }
@@ -117,7 +116,15 @@ impl Growth<'_> {
     ) {
         let route = |row: u32| split.route(|column| self.table.value(ids[row as usize] as usize, column));
         places.resize(ids.len(), 0);
-        lists.place(split, position, |row| place(split, route(row)), places);
+        match &self.paths.bins {
+            Some(bins)
+                if position.is_none() && self.paths.tallied.binary_search(&split.test.column).is_ok() =>
+            {
+                let place_of = |value: f64| place(split, split.route(|_| value));
+                tallied::place(bins, split.test.column as usize, ids, place_of, places);
+            }
+            _ => lists.place(split, position, |row| place(split, route(row)), places),
+        }
     }
 
     /// The rows of each place.

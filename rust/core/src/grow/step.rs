@@ -12,7 +12,7 @@ use crate::data::{Bins, RowSpan, Rows, Table, Target};
 use crate::impurity::{Formula, Size, WEIGHT};
 use crate::split::binned::{Binned, Histogram, Picked, Shortlist};
 use crate::split::sorted::{self, Lists, Moves, Source};
-use crate::split::{Candidate, Contest, Random, Scratch, Terms};
+use crate::split::{Candidate, Contest, Random, Scratch, Terms, tallied};
 use crate::tree::{Builder, ClassWeight, Split, Summary};
 use crate::{Result, Run, TOLERANCE};
 
@@ -191,10 +191,16 @@ impl<'a> Growth<'a> {
             if !self.paths.inherits_lists {
                 node.index = Index::Sorted(Lists::sort(source, listed, self.run)?);
             } else if matches!(node.index, Index::Pending) {
-                node.index = Index::Sorted(Lists::sort(source, &self.plan.columns, self.run)?);
+                node.index = Index::Sorted(Lists::sort(source, &self.paths.listed, self.run)?);
             }
             let Index::Sorted(lists) = &node.index else { unreachable!("the lists were just made") };
-            sorted::search(terms, (source, lists), columns, scratch, contest)
+            sorted::search(terms, (source, lists), columns, scratch, contest)?;
+            match (&self.paths.tallied[..], source.bins) {
+                ([], _) | (_, None) => Ok(()),
+                (columns, Some(bins)) => {
+                    tallied::search(terms, (self.binned(bins), source.ids), columns, scratch, contest)
+                }
+            }
         };
         match self.plan.settings.max_features.filter(|&count| count < self.plan.columns.len()) {
             None => search_among(None, contest)?,

@@ -170,12 +170,18 @@ impl Groups {
     /// Orders the values by a class's share or an output's mean. Those that tie on paper go by code.
     fn sort_by_slot(&mut self, slot: usize, sweep: &Sweep<'_>) {
         let terms = sweep.terms;
-        self.keys.clear();
-        self.keys.extend(self.tallies.chunks_exact(self.width).map(|tally| tally[slot] / tally[WEIGHT]));
-        self.sorted.resize(self.keys.len(), Entry::default());
-        self.sorter.sort(&self.keys, Kind::Ordered, &mut self.sorted);
+        let keys = self.tallies.chunks_exact(self.width).map(|tally| tally[slot] / tally[WEIGHT]);
         self.order.clear();
-        self.order.extend(self.sorted.iter().map(|entry| (self.keys[entry.row as usize], entry.row)));
+        if self.codes.len() < Sorter::FEW {
+            self.order.extend(keys.zip(0..));
+            self.order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        } else {
+            self.keys.clear();
+            self.keys.extend(keys);
+            self.sorted.resize(self.keys.len(), Entry::default());
+            self.sorter.sort(&self.keys, Kind::Ordered, &mut self.sorted);
+            self.order.extend(self.sorted.iter().map(|entry| (self.keys[entry.row as usize], entry.row)));
+        }
         let scale = match (terms.formula.shape.has_classes(), terms.rules.one_order_suffices) {
             (true, _) => 1.0,
             (false, true) => (terms.mass / terms.total[WEIGHT]).sqrt(),

@@ -1,7 +1,7 @@
 //! The tie rule: the winner is the first test whose gain is within the tolerance of the best.
 //!
-//! Tests are offered in order, so the winner beats everything before it. Only such records are kept, and only
-//! while they stay within the tolerance of the latest.
+//! A column's tests are offered in order, so the winner beats everything before it. Only such records are kept,
+//! and only while they stay within the tolerance of the best. The columns may come in any order.
 
 use serde::{Deserialize, Serialize};
 
@@ -106,12 +106,55 @@ impl Contest {
         self.bar = if self.margin > 0.0 { self.margin } else { f64::NEG_INFINITY };
     }
 
-    /// Enters a test that comes after all those entered so far, and whose gain exceeds the bar.
+    /// The best gain so far.
+    #[inline]
+    pub fn best(&self) -> f64 {
+        self.records.back().map_or(f64::NEG_INFINITY, |record| record.gain)
+    }
+
+    /// Turns to a column, and says whether its tests could matter if none gains more than `ceiling`.
+    #[inline]
+    pub fn admits(&mut self, column: u32, ceiling: f64) -> bool {
+        let earlier = self.records.iter().rev().find(|record| record.column <= column);
+        self.bar = earlier.map_or((self.best() - self.tolerance).next_down(), |record| record.gain);
+        // A ceiling has its rounding errors. They may hide a tie with a later test, which this one would win.
+        ceiling > self.bar + self.tolerance * if earlier.is_some() { 1e-3 } else { -0.25 }
+    }
+
+    /// Has `search` offer the tests of those rising columns that their `ceilings` leave a chance. The most
+    /// promising goes first, since it mostly settles the matter.
+    #[inline]
+    pub fn sift(
+        &mut self,
+        ceilings: &[f64],
+        column_of: impl Fn(usize) -> u32,
+        mut search: impl FnMut(usize, &mut Self),
+    ) {
+        let highest = greatest(ceilings);
+        let near = (highest - 2.0 * self.tolerance).max(f64::MIN);
+        let Some(top) = ceilings.iter().position(|&ceiling| ceiling >= near) else { return };
+        if self.admits(column_of(top), ceilings[top]) {
+            search(top, self);
+        }
+        if self.is_decided(highest) && self.records[0].column <= column_of(top) {
+            return;
+        }
+        let mut floor = self.best() - 2.0 * self.tolerance;
+        for (at, &ceiling) in ceilings.iter().enumerate() {
+            if ceiling >= floor && at != top && self.admits(column_of(at), ceiling) {
+                search(at, self);
+                floor = self.best() - 2.0 * self.tolerance;
+            }
+        }
+    }
+
+    /// Enters a test whose gain exceeds the bar.
     #[inline]
     pub fn enter(&mut self, candidate: Candidate) {
         let floor = candidate.gain - self.tolerance;
         self.bar = candidate.gain + self.margin;
         match self.records.len() {
+            0 => self.records.push_back(candidate),
             1 if self.records[0].gain < floor => self.records[0] = candidate,
             _ => self.enter_among_ties(candidate, floor),
         }
@@ -121,7 +164,11 @@ impl Contest {
         while self.records.front().is_some_and(|record| record.gain < floor) {
             self.records.pop_front();
         }
-        self.records.push_back(candidate);
+        let at = self.records.partition_point(|record| record.column <= candidate.column);
+        while self.records.get(at).is_some_and(|later| later.gain <= candidate.gain) {
+            self.records.remove(at);
+        }
+        self.records.insert(at, candidate);
     }
 
     /// Enters a test if its gain exceeds the bar.
@@ -139,7 +186,7 @@ impl Contest {
 
     /// Lets the scan just ended turn the positions that it entered into tests.
     pub fn spell_out(&mut self, column: u32, mut describe: impl FnMut(&mut Candidate, usize)) {
-        for record in self.records.iter_mut().rev().take_while(|record| record.column == column) {
+        for record in self.records.iter_mut().filter(|record| record.column == column) {
             if let Cut::After(position) = record.cut {
                 describe(record, position as usize);
             }
@@ -165,10 +212,13 @@ impl Contest {
         self.start_afresh();
     }
 
-    /// Takes in the contest of the columns that come next.
-    pub fn merge(&mut self, later: Self) {
-        later.records.into_iter().for_each(|record| self.offer(record));
-        self.findings.extend(later.findings);
+    /// Takes in the contest of other columns.
+    pub fn merge(&mut self, other: Self) {
+        for record in other.records {
+            self.admits(record.column, f64::INFINITY);
+            self.offer(record);
+        }
+        self.findings.extend(other.findings);
     }
 
     /// Whether nothing could displace the leader, given that no gain exceeds `highest`.
@@ -192,6 +242,17 @@ impl Contest {
         self.records.truncate(1);
         self.records.pop_front()
     }
+}
+
+/// The greatest of some numbers, in four strands so that no comparison waits for the one before.
+#[inline]
+fn greatest(numbers: &[f64]) -> f64 {
+    let higher = |a: f64, b: f64| if b > a { b } else { a };
+    let (fours, rest) = numbers.as_chunks::<4>();
+    let strands = fours
+        .iter()
+        .fold([f64::NEG_INFINITY; 4], |best, four| std::array::from_fn(|at| higher(best[at], four[at])));
+    rest.iter().copied().fold(higher(higher(strands[0], strands[2]), higher(strands[1], strands[3])), higher)
 }
 
 impl Finding {

@@ -2,7 +2,7 @@
 //!
 //! A [`Sweep`] moves a cut through one column and scores it under the node's [`Terms`]; every allowed test is
 //! offered to a [`Contest`], which applies the tie rule. Two searches feed them: [`binned`] for large nodes and
-//! [`sorted`] for small ones.
+//! [`sorted`] for small ones, where [`tallied`] takes the columns that have few categories.
 
 pub mod binned;
 mod categories;
@@ -12,6 +12,7 @@ mod random;
 mod scan;
 pub mod sorted;
 mod sweep;
+pub mod tallied;
 mod terms;
 mod threshold;
 

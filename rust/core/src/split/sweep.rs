@@ -17,6 +17,7 @@ use crate::tree::Criterion;
 pub struct Scratch {
     pub(super) sides: Sides,
     pub(super) groups: super::categories::Groups,
+    pub(super) tallied: super::tallied::Buffers,
     /// A sparse list with its zeros written out.
     pub(super) list: Vec<Entry>,
     #[cfg(target_arch = "x86_64")]

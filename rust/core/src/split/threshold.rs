@@ -24,7 +24,10 @@ fn decimal_mean(low: f64, high: f64) -> Option<f64> {
     const ROUND: f64 = (3u64 << 51) as f64;
     let largest = low.abs().max(high.abs());
     // These powers, and whole numbers of 15 digits, are exact, so each division below is correctly rounded.
-    let places = POWERS_OF_TEN.partition_point(|power| largest * power < 1e15).checked_sub(1)?;
+    // The binary exponent tells the most places that fit in 15 digits, or one more.
+    let exponent = (largest.to_bits() >> 52) as i32 - 1023;
+    let guess = (14 - ((exponent * 1233) >> 12)).clamp(0, 22) as usize;
+    let places = guess.checked_sub(usize::from(largest * POWERS_OF_TEN[guess] >= 1e15))?;
     let power = POWERS_OF_TEN[places];
     let digits = |value: f64| Some(value * power + ROUND - ROUND).filter(|digits| digits / power == value);
     Some((digits(low)? + digits(high)?) / (2.0 * power))

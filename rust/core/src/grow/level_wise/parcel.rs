@@ -102,7 +102,7 @@ impl Parcel {
         let mut plan =
             recipe.plan(&Examples::new(table, recipe.target(&self.labels, &self.values), weights)?)?;
         plan.settings.limits.max_depth = plan.settings.limits.max_depth.map(|most| most - depth);
-        let paths = Paths::new(table, &plan, run)?;
+        let paths = Paths::new(table, &plan, 1, run)?;
         let growth = recipe.growth(table, &plan, &paths, run);
         let rows = Rows { ids: (0..self.rows as u32).collect(), fractions: self.fractions };
         depth_first::grow(&growth, Node::root(rows, &growth))

@@ -3,8 +3,9 @@
 //! Each fold grows a tree on the bins of the whole table, and sends its held-out rows down it once. The
 //! losses at the nodes then give the loss at every alpha.
 
+use super::weakest_links::Curve;
 use super::{Choice, PruningTable, WeakestLinks};
-use crate::data::Examples;
+use crate::data::{Examples, deal_in_two};
 use crate::error::ensure;
 use crate::grow::{Grower, Settings};
 use crate::prune::hold_out::{grow_collapsed, shuffled};
@@ -12,9 +13,6 @@ use crate::prune::losses::Loss;
 use crate::prune::{Losses, Scoring};
 use crate::tree::Tree;
 use crate::{Result, Run};
-
-/// Folds with this many rows between them may all be under way together.
-const SMALL_FOLDS_ROWS: usize = 100_000;
 
 /// Which rows each fold grows on, and which it holds out.
 #[derive(Debug, Clone, Copy)]
@@ -39,16 +37,10 @@ pub fn cross_validate(
     run: &Run,
 ) -> Result<(Tree, PruningTable)> {
     let plan = Plan::new(examples, folds)?;
-    let grower = Grower::new(examples, settings, run)?;
-    let tree = grow_collapsed(&grower, settings, None, run)?;
-    let scoring = Some(Scoring::resolve(choice.scoring, tree.header())?);
-    let links = WeakestLinks::new(&tree, choice.cost)?;
-    let alphas = links.alphas();
-    // A subtree is best over a range of alphas, and the geometric middle of that range stands for it.
-    let middles = alphas.windows(2).map(|range| range[0].sqrt() * range[1].sqrt());
-    let middles = Vec::from_iter(middles.chain([f64::INFINITY]));
-
-    let score = |fold| -> Result<_> {
+    let trees = plan.count() + 1;
+    let grower = Grower::for_trees(examples, settings, trees, run)?;
+    let scoring = Some(Scoring::resolve(choice.scoring, &grower.header())?);
+    let grow_fold = |fold, run: &Run| {
         let (train, test) = plan.rows(examples, fold);
         ensure!(!train.is_empty(), "fold {fold} has no training rows with any weight");
         let tree = if train.is_sorted_by(|a, b| a < b) {
@@ -57,20 +49,47 @@ pub fn cross_validate(
             grow_on_repeats(examples, settings, &train, run)?
         };
         let losses = Losses::measure(&tree, examples, Some(&test), scoring, run)?;
-        Ok((WeakestLinks::new(&tree, choice.cost)?.losses(&losses, &middles), losses.weights))
+        Ok(Grown::Fold(WeakestLinks::new(&tree, choice.cost)?.curve(&losses), losses.weights))
     };
-    let (mut losses, mut weights) = (vec![Loss::default(); alphas.len()], Loss::default());
-    // A thread that waits inside one fold would start another, so large ones are offered a few at a time.
-    let at_once = run.threads().max(SMALL_FOLDS_ROWS / examples.table.rows());
-    for first in (0..plan.count()).step_by(at_once) {
-        for fold in run.map(first..plan.count().min(first + at_once), score)? {
-            let (fold_losses, fold_weights) = fold?;
-            losses.iter_mut().zip(fold_losses).for_each(|(sum, loss)| *sum += loss);
-            weights += fold_weights;
+    // A tree to each thread costs least. Only those left over at the end are shared.
+    let (alone, unshared) = (run.alone(), trees - trees % run.threads());
+    let grown = run.map(0..trees, |at| {
+        let run = if at < unshared { &alone } else { run };
+        match at.checked_sub(1) {
+            None => grow_collapsed(&grower, settings, None, run).map(Grown::Whole),
+            Some(fold) => grow_fold(fold, run),
         }
+    })?;
+    let (mut tree, mut curves, mut weights) = (None, Vec::new(), Loss::default());
+    for grown in grown {
+        match grown? {
+            Grown::Whole(whole) => tree = Some(whole),
+            Grown::Fold(curve, held_out) => {
+                curves.push(curve);
+                weights += held_out;
+            }
+        }
+    }
+
+    let tree = tree.expect("the first tree has all the rows");
+    let links = WeakestLinks::new(&tree, choice.cost)?;
+    let alphas = links.alphas();
+    // A subtree is best over a range of alphas, and the geometric middle of that range stands for it.
+    let middles = alphas.windows(2).map(|range| range[0].sqrt() * range[1].sqrt());
+    let middles = Vec::from_iter(middles.chain([f64::INFINITY]));
+    let mut losses = vec![Loss::default(); alphas.len()];
+    for curve in curves {
+        losses.iter_mut().zip(curve.at(&middles)).for_each(|(sum, loss)| *sum += loss);
     }
     ensure!(weights.sum > 0.0 || alphas.len() == 1, "the folds hold out no rows with any weight");
     choice.decide(&links, alphas, &losses, weights, Some(examples), run)
+}
+
+/// What is kept of a tree.
+enum Grown {
+    Whole(Tree),
+    /// The loss of the rows held out, and their weight.
+    Fold(Curve<Loss>, Loss),
 }
 
 fn grow_on_repeats(examples: &Examples, settings: &Settings, rows: &[u32], run: &Run) -> Result<Tree> {
@@ -79,6 +98,9 @@ fn grow_on_repeats(examples: &Examples, settings: &Settings, rows: &[u32], run: 
     let repeated = Examples::new(examples.table, examples.target, Some(&weights))?;
     grow_collapsed(&Grower::new(&repeated, settings, run)?, settings, None, run)
 }
+
+/// The fold of a row that has no weight.
+const NO_FOLD: u32 = u32::MAX;
 
 /// Checked folds, whose rows are listed only when they are needed.
 enum Plan<'a> {
@@ -92,7 +114,7 @@ impl<'a> Plan<'a> {
         match folds {
             Folds::Shuffled { count, seed } => {
                 ensure!(count >= 2, "cross-validation needs at least 2 folds");
-                let (order, mut fold_of) = (shuffled(examples, seed), vec![0; rows]);
+                let (order, mut fold_of) = (shuffled(examples, seed), vec![NO_FOLD; rows]);
                 for (&row, fold) in order.iter().zip((0..count).cycle()) {
                     fold_of[row as usize] = fold as u32;
                 }
@@ -119,9 +141,13 @@ impl<'a> Plan<'a> {
 
     /// A fold's training rows, rising, and its held-out rows.
     fn rows(&self, examples: &Examples, fold: usize) -> (Vec<u32>, Vec<u32>) {
-        let (mut train, test): (Vec<u32>, Vec<u32>) = match self {
-            Self::Dealt { fold_of, .. } => {
-                (0..fold_of.len() as u32).partition(|&row| fold_of[row as usize] != fold as u32)
+        let (mut train, test) = match self {
+            Self::Dealt { count, fold_of } => {
+                let (mut train, mut test) = (Vec::with_capacity(fold_of.len() + 1), Vec::new());
+                test.reserve(fold_of.len().div_ceil(*count) + 1);
+                let rows = fold_of.iter().zip(0..).filter(|(own, _)| **own != NO_FOLD);
+                deal_in_two(rows.map(|(&own, row)| (row, own == fold as u32)), [&mut train, &mut test]);
+                return (train, test);
             }
             Self::Given(pairs) => pairs[fold].clone(),
         };

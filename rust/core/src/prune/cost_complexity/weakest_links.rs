@@ -108,29 +108,44 @@ impl<'a> WeakestLinks<'a> {
 
     /// The leaves of the subtree at each of some rising alphas.
     pub fn leaves(&self, alphas: &[f64]) -> Vec<usize> {
-        let lost = self.sum_fallen(alphas, 0, |node| self.tree.children(node).count() - 1);
+        let lost = self.trace(0, |node| self.tree.children(node).count() - 1).at(alphas);
         lost.iter().map(|lost| self.tree.leaf_count() - lost).collect()
     }
 
     /// What some rows lose on the subtree at each of some rising alphas.
     pub(super) fn losses(&self, losses: &Losses, alphas: &[f64]) -> Vec<Loss> {
+        self.curve(losses).at(alphas)
+    }
+
+    /// The same at any alpha, in a form that outlives the tree.
+    pub(super) fn curve(&self, losses: &Losses) -> Curve<Loss> {
         let ended =
             |node| if self.tree.split(node).is_some() { losses.stopped(node) } else { losses.as_leaf(node) };
         let unpruned = (0..self.tree.node_count()).fold(Loss::default(), |sum, node| sum + ended(node));
-        self.sum_fallen(alphas, unpruned, |node| losses.as_leaf(node) - losses.as_split(self.tree, node))
+        self.trace(unpruned, |node| losses.as_leaf(node) - losses.as_split(self.tree, node))
     }
 
-    /// For each alpha, `start` plus the `change` of every split that has fallen, in one pass for all.
-    fn sum_fallen<T>(&self, alphas: &[f64], start: T, change: impl Fn(usize) -> T) -> Vec<T>
-    where
-        T: Copy + Default + std::ops::AddAssign,
-    {
+    fn trace<T>(&self, start: T, change: impl Fn(usize) -> T) -> Curve<T> {
+        let splits = (0..self.tree.node_count()).filter(|&node| self.tree.split(node).is_some());
+        Curve { start, changes: splits.map(|node| (self.falls_at[node], change(node))).collect() }
+    }
+}
+
+/// A figure of the whole tree, and how it changes at the alpha where each split falls.
+pub(super) struct Curve<T> {
+    start: T,
+    changes: Vec<(f64, T)>,
+}
+
+impl<T: Copy + Default + std::ops::AddAssign> Curve<T> {
+    /// The figure at each of some rising alphas, in one pass for all.
+    pub fn at(&self, alphas: &[f64]) -> Vec<T> {
         let mut sums = vec![T::default(); alphas.len() + 1];
-        for node in (0..self.tree.node_count()).filter(|&node| self.tree.split(node).is_some()) {
-            sums[alphas.partition_point(|&alpha| !has_fallen(self.falls_at[node], alpha))] += change(node);
+        for &(falls_at, change) in &self.changes {
+            sums[alphas.partition_point(|&alpha| !has_fallen(falls_at, alpha))] += change;
         }
         sums.pop();
-        let mut running = start;
+        let mut running = self.start;
         for sum in &mut sums {
             running += *sum;
             *sum = running;

@@ -26,7 +26,11 @@ impl Histogram {
     pub fn tally(data: Binned<'_>, rows: &Rows, formula: &Formula, run: &Run) -> Result<Self> {
         let tally_chunk = |chunk: RowSpan<'_>| {
             let sample = Sample::of(data.answers, chunk, formula);
-            run.map(&data.bins.bundles, |bundle| tally_bundle(data, bundle, chunk.ids, &sample))
+            run.map(&data.bins.bundles, |bundle| {
+                let mut tallies = Vec::new();
+                tally_bundle(data, (bundle, bundle.columns.len()), (chunk.ids, &sample), &mut tallies);
+                tallies
+            })
         };
         let chunks: Vec<RowSpan<'_>> =
             if rows.len() == 0 { vec![rows.span()] } else { rows.chunks().collect() };
@@ -105,31 +109,37 @@ impl Histogram {
     }
 }
 
-fn tally_bundle(data: Binned<'_>, bundle: &Bundle, ids: &[u32], sample: &Sample) -> Vec<f64> {
+/// Replaces `tallies` with those of some rows in the bins of a bundle's first `lanes` columns.
+pub fn tally_bundle(
+    data: Binned<'_>,
+    (bundle, lanes): (&Bundle, usize),
+    (ids, sample): (&[u32], &Sample),
+    tallies: &mut Vec<f64>,
+) {
     let shape = sample.formula.shape;
-    let seats = || bundle.columns.iter().map(|&column| &data.bins.seats[column].bins);
-    let mut tallies = vec![0.0; seats().map(ExactSizeIterator::len).sum::<usize>() * shape.width];
+    let seats = || bundle.columns[..lanes].iter().map(|&column| &data.bins.seats[column].bins);
+    tallies.clear();
+    tallies.resize(seats().next_back().map_or(0, |bins| bins.end) * shape.width, 0.0);
     if bundle.codes.is_empty() {
         let (mut codes, gap) = (Vec::new(), (tallies.len() / shape.width - 1) as f64);
         data.table.gather(bundle.columns[0], ids, &mut codes);
         specialised!(shape, shape => for (row, code) in codes.iter().enumerate() {
             sample.add_row(shape, row, &mut tallies[code.min(gap) as usize * shape.width..][..shape.width]);
         });
-        return tallies;
+        return;
     }
     let mut firsts = [0; BUNDLE];
     firsts.iter_mut().zip(seats()).for_each(|(first, bins)| *first = bins.start);
     let job = Job { codes: &bundle.codes, ids, sample, firsts };
     macro_rules! with_lanes {
         ($($lanes:literal)+) => {
-            match bundle.columns.len() {
-                $($lanes => widened(#[inline(always)] || job.tally::<$lanes>(&mut tallies)),)+
-                _ => widened(#[inline(always)] || job.tally::<BUNDLE>(&mut tallies)),
+            match lanes {
+                $($lanes => widened(#[inline(always)] || job.tally::<$lanes>(tallies)),)+
+                _ => widened(#[inline(always)] || job.tally::<BUNDLE>(tallies)),
             }
         };
     }
     with_lanes!(1 2 3 4 5 6 7);
-    tallies
 }
 
 /// Some rows of one bundle.
@@ -161,7 +171,8 @@ impl Job<'_> {
     fn tally<const LANES: usize>(&self, tallies: &mut [f64]) {
         let (sample, shape) = (self.sample, self.sample.formula.shape);
         let is_single_class = shape.has_classes() && shape.outputs == 1;
-        if is_single_class && sample.weights.is_empty() {
+        // Turning the counters into tallies takes a step per slot.
+        if is_single_class && sample.weights.is_empty() && self.ids.len() * LANES > tallies.len() {
             self.count_classes::<LANES>(tallies);
         } else if shape.has_two_classes() {
             self.add_four::<LANES>(

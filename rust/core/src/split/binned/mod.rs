@@ -14,7 +14,7 @@ mod histogram;
 mod refine;
 
 pub use bound::{Prospect, Shortlist};
-pub use histogram::Histogram;
+pub use histogram::{Histogram, tally_bundle};
 pub use refine::{Picked, refine_column};
 
 use crate::data::{BUNDLE, Bins, RowSpan, Rows, Table, deal_in_two};

@@ -1,7 +1,7 @@
 //! Divides a node's lists among its children, keeping their order.
 
 use super::lists::{List, Lists, SHARED_ENTRIES, Shelf};
-use crate::data::{Entry, deal_in_two, deal_to_one};
+use crate::data::{Entry, deal_to_one};
 use crate::{Result, Run};
 
 /// Marks a row that a child does not get.
@@ -16,10 +16,12 @@ pub struct Moves {
     counts: Vec<u32>,
     /// The branches whose children need lists.
     wanted: Vec<u32>,
-    /// For a two-way division, position × 2 + branch. For a few children, a table of positions for each.
+    /// For a two-way division, position × 2 + whether the row leaves. For a few children, a table of positions
+    /// for each.
     tables: Vec<u32>,
-    /// Whether every list is full and every row goes whole to one of two children.
-    is_two_way: bool,
+    /// If every list is full and every row goes whole to one of two children: the one that takes over its
+    /// parent's memory.
+    heir: Option<u32>,
 }
 
 impl Moves {
@@ -31,15 +33,20 @@ impl Moves {
         self.counts.clear();
         self.counts.resize(branches as usize + 2, 0);
         let are_full = lists.shelves().iter().all(|shelf| shelf.is_full(places.len()));
-        self.is_two_way = branches == 2 && are_full && places.iter().fold(0, |any, place| any | place) < 2;
-        if self.is_two_way {
+        let (any, all_on_right) =
+            places.iter().fold((0, 0u32), |(any, sum), &place| (any | place, sum.wrapping_add(place)));
+        self.heir = (branches == 2 && are_full && any < 2).then(|| match self.wanted[..] {
+            [only] => only,
+            _ => u32::from(2 * all_on_right as usize > places.len()),
+        });
+        if let Some(heir) = self.heir {
             let mut on_right = 0;
             self.tables.extend(places.iter().zip(0..).map(|(&side, row)| {
                 let position = std::hint::select_unpredictable(side == 1, on_right, row - on_right);
                 on_right += side;
-                position << 1 | side
+                position << 1 | (side ^ heir)
             }));
-            (self.counts[0], self.counts[1]) = (places.len() as u32 - on_right, on_right);
+            (self.counts[0], self.counts[1]) = (places.len() as u32 - all_on_right, all_on_right);
         } else if self.wanted.len() <= 3 {
             let divided = places.iter().filter(|&&place| place == branches).count() as u32;
             self.counts[branches as usize] = divided;
@@ -70,42 +77,30 @@ impl Moves {
 
     /// Gives `receive` a shelf for each wanted child in turn, with its part of this one.
     #[inline]
-    fn pour(&self, shelf: &Shelf, places: &[u32], mut receive: impl FnMut(Shelf)) {
+    fn pour(&self, mut shelf: Shelf, places: &[u32], mut receive: impl FnMut(Shelf)) {
         let rows = places.len();
-        if self.is_two_way {
-            // Full lists divide as one long list, so a tiny node does not pay for a loop per column.
-            let sizes = [self.counts[0] as usize, self.counts[1] as usize];
-            let [left, right] =
-                shelf.divide_full(sizes, |entries, sides| copy_to_two(entries, &self.tables, sides));
-            if self.wanted[0] == 0 {
-                receive(left);
+        if let Some(heir) = self.heir {
+            let sizes = [heir, 1 - heir].map(|branch| self.counts[branch as usize] as usize);
+            let leaving = part_in_two(&mut shelf, sizes, &self.tables);
+            if self.wanted.len() == 1 {
+                return receive(shelf);
             }
-            if self.wanted[self.wanted.len() - 1] == 1 {
-                receive(right);
-            }
-            return;
+            let other = shelf.with_entries(leaving, sizes[1]);
+            let (left, right) = if heir == 0 { (shelf, other) } else { (other, shelf) };
+            receive(left);
+            return receive(right);
         }
-        let lists = || shelf.lists().filter(|list| !list.is_constant(rows));
-        let (heads, entries) = (shelf.lists().len(), shelf.entries.len());
-        // Exact for dense lists, but for the spare entry that branch-free copying writes to.
-        let shelf_for =
-            |branch| Shelf::with_capacity(heads, entries.div_ceil(rows) * self.rows_of(branch) + 1);
-        let room = |list: &List<'_>, branch| list.entries.len().min(self.rows_of(branch)) + 1;
-
         if self.wanted.len() <= 3 {
             for (&branch, table) in self.wanted.iter().zip(self.tables.chunks(rows)) {
-                let mut shelf = shelf_for(branch);
-                lists().for_each(|list| {
-                    shelf.entries.reserve(room(&list, branch));
-                    copy_to_one(list.entries, table, &mut shelf.entries);
-                    shelf.close_list(list.column, list.zero);
-                });
-                receive(shelf);
+                receive(shelf.select(table, self.rows_of(branch)));
             }
         } else {
             let mut children: Vec<Option<Shelf>> = self.counts.iter().map(|_| None).collect();
-            self.wanted.iter().for_each(|&branch| children[branch as usize] = Some(shelf_for(branch)));
-            lists().for_each(|list| self.copy_to_many(list, places, &mut children));
+            self.wanted.iter().for_each(|&branch| {
+                children[branch as usize] = Some(shelf.room_for(rows, self.rows_of(branch)))
+            });
+            let lists = shelf.lists().filter(|list| !list.is_constant(rows));
+            lists.for_each(|list| self.copy_to_many(list, places, &mut children));
             children.into_iter().flatten().for_each(receive);
         }
     }
@@ -129,24 +124,49 @@ impl Moves {
 }
 
 #[inline(never)]
-fn copy_to_two(entries: &[Entry], table: &[u32], sides: [&mut Vec<Entry>; 2]) {
-    let moved = |entry: &Entry| {
+fn part_in_two(shelf: &mut Shelf, sizes: [usize; 2], table: &[u32]) -> Vec<Entry> {
+    shelf.part_full(sizes, |entry| {
         let code = table[entry.row as usize];
-        (Entry { row: code >> 1, rank: entry.rank }, code & 1 == 1)
-    };
-    deal_in_two(entries.iter().map(moved), sides);
+        (entry.with_row(code >> 1), code & 1 == 1)
+    })
 }
 
-#[inline]
-fn copy_to_one(entries: &[Entry], table: &[u32], child: &mut Vec<Entry>) {
-    let moved = |entry: &Entry| {
-        let row = table[entry.row as usize];
-        (Entry { row, rank: entry.rank }, row != ELSEWHERE)
-    };
-    deal_to_one(entries.iter().map(moved), child);
+impl Shelf {
+    /// An empty shelf for `taken` of this one's `rows`. It is exact for dense lists, but for the spare entry
+    /// that branch-free copying writes to.
+    fn room_for(&self, rows: usize, taken: usize) -> Self {
+        Self::with_capacity(self.columns().len(), self.entries.len().div_ceil(rows) * taken + 1)
+    }
+
+    /// The lists of the `taken` rows to which `table` gives a position.
+    fn select(&self, table: &[u32], taken: usize) -> Self {
+        let moved = |entry: &Entry| {
+            let row = table[entry.row as usize];
+            (entry.with_row(row), row != ELSEWHERE)
+        };
+        let mut shelf = self.room_for(table.len(), taken);
+        for list in self.lists().filter(|list| !list.is_constant(table.len())) {
+            shelf.entries.reserve(list.entries.len().min(taken) + 1);
+            deal_to_one(list.entries.iter().map(moved), &mut shelf.entries);
+            shelf.close_list(list.column, list.zero);
+        }
+        shelf
+    }
 }
 
 impl Lists {
+    /// The lists of some of these lists' `rows`, given by rising position.
+    pub fn select(&self, rows: usize, taken: &[u32], run: &Run) -> Result<Self> {
+        let mut table = vec![ELSEWHERE; rows];
+        taken.iter().zip(0..).for_each(|(&row, position)| table[row as usize] = position);
+        let mut shelves = run.map(self.shelves(), |shelf| shelf.select(&table, taken.len()))?;
+        Ok(if shelves.len() == 1 {
+            Self::One(shelves.remove(0))
+        } else {
+            Self::Many(shelves).merged_if_small()
+        })
+    }
+
     /// Gives `receive` the lists of each child that `moves` wants, in order.
     #[inline]
     pub fn divide(
@@ -160,7 +180,7 @@ impl Lists {
             Self::Many(shelves) => {
                 let parts = run.map(shelves, |shelf| {
                     let mut parts = Vec::new();
-                    moves.pour(&shelf, places, |part| parts.push(part));
+                    moves.pour(shelf, places, |part| parts.push(part));
                     parts.into_iter()
                 });
                 let mut parts = parts?;
@@ -170,7 +190,7 @@ impl Lists {
                     );
                 }
             }
-            Self::One(shelf) => moves.pour(&shelf, places, |shelf| receive(Self::One(shelf))),
+            Self::One(shelf) => moves.pour(shelf, places, |shelf| receive(Self::One(shelf))),
         }
         Ok(())
     }

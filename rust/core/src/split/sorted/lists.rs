@@ -1,7 +1,7 @@
 //! A node's sorted lists: one for each column that is not yet known to be constant.
 
 use super::Source;
-use crate::data::{BUNDLE, Column, Entry, Kind, Sorter, part_gaps, sort_bins};
+use crate::data::{BUNDLE, Column, Entry, Kind, Sorter, part, part_gaps, sort_bins};
 use crate::split::Rules;
 use crate::tree::Split;
 use crate::{Result, Run};
@@ -106,32 +106,48 @@ impl Shelf {
         self.entries.len() == self.heads.len() * rows
     }
 
-    /// Gives `copy` each stretch of full lists that are not constant, and returns the shelves of the two sets
-    /// of these sizes that it fills.
+    /// The column of each list.
     #[inline]
-    pub(super) fn divide_full(
-        &self,
+    pub fn columns(&self) -> impl ExactSizeIterator<Item = u32> {
+        self.heads.iter().map(|head| head.column)
+    }
+
+    /// Parts full lists between two sets of rows, keeps those of the first, and returns the entries of the
+    /// second. `judge` renumbers an entry and says whether it is of the second. Constant lists are dropped.
+    #[inline]
+    pub(super) fn part_full(
+        &mut self,
         sizes: [usize; 2],
-        mut copy: impl FnMut(&[Entry], [&mut Vec<Entry>; 2]),
-    ) -> [Self; 2] {
-        let (rows, count) = (sizes[0] + sizes[1], self.heads.len());
-        let [mut left, mut right] = [
-            Self::with_capacity(count, count * sizes[0] + 1),
-            Self::with_capacity(count, count * sizes[1] + 1),
-        ];
-        let mut start = 0;
-        for head in &self.heads {
+        judge: impl Fn(Entry) -> (Entry, bool),
+    ) -> Vec<Entry> {
+        let (rows, mut leaving) = (sizes[0] + sizes[1], Vec::with_capacity(self.heads.len() * sizes[1]));
+        let (mut start, mut kept, mut lists) = (0, 0, 0);
+        // Neighbouring lists are parted as one, so a tiny node does not pay for a loop per column.
+        for at in 0..self.heads.len() {
+            let head = self.heads[at];
             if self.entries[head.end - rows].rank == self.entries[head.end - 1].rank {
-                copy(&self.entries[start..head.end - rows], [&mut left.entries, &mut right.entries]);
+                kept = part(&mut self.entries, (start..head.end - rows, kept), &mut leaving, &judge);
                 start = head.end;
             } else {
-                let kept = left.heads.len() + 1;
-                left.heads.push(Head { end: kept * sizes[0], ..*head });
-                right.heads.push(Head { end: kept * sizes[1], ..*head });
+                self.heads[lists] = Head { end: (lists + 1) * sizes[0], ..head };
+                lists += 1;
             }
         }
-        copy(&self.entries[start..], [&mut left.entries, &mut right.entries]);
-        [left, right]
+        let rest = start..self.entries.len();
+        kept = part(&mut self.entries, (rest, kept), &mut leaving, &judge);
+        self.heads.truncate(lists);
+        self.entries.truncate(kept);
+        if self.entries.capacity() > SHARED_ENTRIES.max(2 * kept) {
+            self.entries.shrink_to_fit();
+        }
+        leaving
+    }
+
+    /// Other full lists of the same columns, with this many rows.
+    #[inline]
+    pub(super) fn with_entries(&self, entries: Vec<Entry>, rows: usize) -> Self {
+        let heads = self.heads.iter().enumerate().map(|(at, &head)| Head { end: (at + 1) * rows, ..head });
+        Self { heads: heads.collect(), entries }
     }
 
     /// Makes a list of the entries added since the last one, if there are any.

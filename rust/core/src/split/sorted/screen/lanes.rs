@@ -6,34 +6,63 @@ use std::arch::x86_64::*;
 
 use crate::data::Entry;
 use crate::impurity::Sample;
+use crate::tree::Criterion;
 
 pub const LANES: usize = 4;
+
+/// Rows of weight 1, all of them judged.
+pub const EVEN: u8 = 0;
+/// Rows of weight 1, of which each lane may leave some out.
+pub const UNEVEN: u8 = 1;
+/// Any rows.
+pub const WEIGHTED: u8 = 2;
 
 /// One pass through one full list.
 #[derive(Debug, Clone, Copy)]
 pub struct Lane {
-    pub list: usize,
-    /// The weight and the sum of the rows judged, and of those that start on the left.
-    pub whole: [f64; 2],
-    pub left: [f64; 2],
-    /// How many positions may be cut after.
-    pub cuts: usize,
-    /// How many rows at the end of the list are not on the right: they start on the left, or are not judged.
-    pub moved: usize,
+    pub list: u32,
+    /// How many rows at the end of the list are not judged.
+    pub left_out: u32,
+    /// Where its entries begin in [`Node::lists`].
+    pub start: usize,
 }
 
-/// Four lanes, the last repeated if there are fewer.
-pub struct Four<'a> {
-    lanes: [&'a Lane; LANES],
-    lists: [&'a [Entry]; LANES],
-    sample: &'a Sample,
+/// What the lanes of a node share.
+pub struct Node<'a> {
+    /// Full lists end to end, numbered on through both slices.
+    pub lists: [&'a [Entry]; 2],
+    pub sample: &'a Sample,
+    /// The weight and the sum of all the rows.
+    pub whole: [f64; 2],
     /// The least weight of a side.
-    least: f64,
+    pub least: f64,
+    /// See [`scales`].
+    pub scales: &'a [f64],
+}
+
+/// For each cut among `rows` even rows, one over the product of the sides' weights, or NaN if one is too light.
+#[inline(always)]
+pub fn scales(rows: usize, least: f64, scales: &mut Vec<f64>) {
+    scales.clear();
+    scales.extend((1..rows as i32).map(|left| {
+        let (left, right) = (f64::from(left), f64::from(rows as i32 - left));
+        if left >= least && right >= least { 1.0 / (left * right) } else { f64::NAN }
+    }));
+}
+
+/// Four lanes of one kind, the last repeated if there are fewer.
+pub struct Four<'a, const KIND: u8> {
+    node: &'a Node<'a>,
+    lists: [&'a [Entry]; LANES],
+    /// How many rows each judges, their weight and their sum.
+    judged: [usize; LANES],
+    weight: Floats,
+    sum: Floats,
 }
 
 /// Four floats, with arithmetic.
 #[derive(Clone, Copy)]
-struct Floats(__m256d);
+pub struct Floats(__m256d);
 
 macro_rules! operators {
     ($($name:ident $method:ident $intrinsic:ident),+) => {$(
@@ -48,7 +77,7 @@ macro_rules! operators {
         }
     )+};
 }
-operators!(Add add _mm256_add_pd, Sub sub _mm256_sub_pd, Mul mul _mm256_mul_pd, Div div _mm256_div_pd, BitAnd bitand _mm256_and_pd);
+operators!(Add add _mm256_add_pd, Sub sub _mm256_sub_pd, Mul mul _mm256_mul_pd, Div div _mm256_div_pd, BitAnd bitand _mm256_and_pd, BitOr bitor _mm256_or_pd);
 
 #[target_feature(enable = "avx2")]
 #[inline]
@@ -85,23 +114,36 @@ impl Floats {
     }
 }
 
-impl<'a> Four<'a> {
-    /// `entries` are a node's full lists, end to end.
-    #[inline(always)]
-    pub fn new(lanes: &'a [Lane], entries: &'a [Entry], sample: &'a Sample, least: f64) -> Self {
-        let lane = |at: usize| &lanes[at.min(lanes.len() - 1)];
-        let list = |at: usize| &entries[lane(at).list * sample.len..][..sample.len];
-        Self {
-            lanes: [lane(0), lane(1), lane(2), lane(3)],
-            lists: [list(0), list(1), list(2), list(3)],
-            sample,
-            least,
+impl<'a, const KIND: u8> Four<'a, KIND> {
+    #[target_feature(enable = "avx2")]
+    #[inline]
+    pub fn new(node: &'a Node<'a>, lanes: &[Lane]) -> Self {
+        let (sample, lane) = (node.sample, |at: usize| &lanes[at.min(lanes.len() - 1)]);
+        let list = |at: usize| match lane(at).start.checked_sub(node.lists[0].len()) {
+            None => &node.lists[0][lane(at).start..][..sample.len],
+            Some(start) => &node.lists[1][start..][..sample.len],
+        };
+        let lists = [list(0), list(1), list(2), list(3)];
+        let (mut judged, mut wholes) = ([sample.len; LANES], [node.whole; LANES]);
+        for at in (0..LANES).filter(|_| KIND != EVEN) {
+            judged[at] -= lane(at).left_out as usize;
+            let [weight, sum] = lists[at][judged[at]..].iter().fold([0.0; 2], |[weight, sum], entry| {
+                let own = sample.size(entry.row as usize).weight;
+                [weight + own, sum + own * sample.values.get(entry.row as usize).unwrap_or(&0.0)]
+            });
+            wholes[at] = [node.whole[0] - weight, node.whole[1] - sum];
         }
+        Self { node, lists, judged, weight: each(|at| wholes[at][0]), sum: each(|at| wholes[at][1]) }
+    }
+
+    #[inline(always)]
+    fn rows(&self) -> usize {
+        self.node.sample.len
     }
 
     #[inline(always)]
     fn entry(&self, lane: usize, at: usize) -> &Entry {
-        debug_assert!(at < self.sample.len);
+        debug_assert!(at < self.rows());
         // SAFETY: every list has an entry per row, and callers stay below the number of rows.
         unsafe { self.lists[lane].get_unchecked(at) }
     }
@@ -115,10 +157,10 @@ impl<'a> Four<'a> {
         unsafe { *by_row.get_unchecked(row) }
     }
 
-    /// The sample's weights, if `WEIGHTED`.
+    /// The sample's weights, if they matter.
     #[inline(always)]
-    fn weights<const WEIGHTED: bool>(&self) -> &[f64] {
-        if WEIGHTED { &self.sample.weights[..self.sample.len] } else { &[] }
+    fn weights(&self) -> &[f64] {
+        if KIND == WEIGHTED { &self.node.sample.weights[..self.rows()] } else { &[] }
     }
 
     /// The ranks at a position, each filling its lane twice.
@@ -133,85 +175,89 @@ impl<'a> Four<'a> {
     }
 
     /// The best gain among the allowed cuts. `step` moves the row at a position, given its weight and those of
-    /// the sides before it moves, and returns the gain times the product of the sides' weights afterwards.
+    /// the sides before and after, and returns the gain times the product of the sides' weights afterwards.
+    ///
+    /// A cut is ruled out by setting all its bits, which makes a NaN.
     #[target_feature(enable = "avx2")]
     #[inline]
-    fn best<const WEIGHTED: bool>(
-        &self,
-        mut step: impl FnMut(usize, Floats, [Floats; 2], [Floats; 2]) -> Floats,
-    ) -> Floats {
-        let (weight, cuts) =
-            (each(|lane| self.lanes[lane].whole[0]), each(|lane| self.lanes[lane].cuts as u32 as f64));
-        let (weights, least, mut left) =
-            (self.weights::<WEIGHTED>(), all(self.least), each(|lane| self.lanes[lane].left[0]));
-        let (mut best, mut position, mut ranks, mut right) =
-            (all(0.0), all(0.0), self.ranks(0), weight - left);
-        for at in 0..self.sample.len - 1 {
-            let own = if WEIGHTED { each(|lane| self.cell(weights, lane, at)) } else { all(1.0) };
+    fn best(&self, mut step: impl FnMut(usize, Floats, [Floats; 2], [Floats; 2]) -> Floats) -> Floats {
+        let (weight, weights, least) = (self.weight, self.weights(), all(self.node.least));
+        let scales = if KIND == EVEN { &self.node.scales[..self.rows() - 1] } else { &[] };
+        let (mut best, mut ranks) = (all(f64::NEG_INFINITY), self.ranks(0));
+        let (mut left, mut right, mut to_go) =
+            (all(0.0), weight, each(|lane| self.judged[lane] as u32 as f64));
+        #[expect(clippy::needless_range_loop, reason = "only even lanes have scales")]
+        for at in 0..self.rows() - 1 {
+            let own = if KIND == WEIGHTED { each(|lane| self.cell(weights, lane, at)) } else { all(1.0) };
             let before = [left, right];
-            left = left + own;
-            right = if WEIGHTED { (weight - left).max(weight * all(1e-15)) } else { weight - left };
-            let gain = step(at, own, before, [left, right]) / (left * right);
-
+            (left, to_go) = (left + own, to_go - all(1.0));
+            right = if KIND == WEIGHTED { (weight - left).max(weight * all(1e-15)) } else { weight - left };
+            let scaled = step(at, own, before, [left, right]);
+            let gain = if KIND == EVEN {
+                scaled * all(scales[at])
+            } else {
+                let is_light = Floats(_mm256_cmp_pd::<_CMP_LT_OQ>(_mm256_min_pd(left.0, right.0), least.0));
+                let is_past = Floats(_mm256_cmp_pd::<_CMP_LT_OQ>(to_go.0, all(1.0).0));
+                (scaled / (left * right)) | (is_light | is_past)
+            };
             let next = self.ranks(at + 1);
-            let is_tied = Floats(_mm256_castsi256_pd(_mm256_cmpeq_epi32(ranks, next)));
-            let is_large = Floats(_mm256_cmp_pd::<_CMP_GE_OQ>(_mm256_min_pd(left.0, right.0), least.0));
-            let is_inside = Floats(_mm256_cmp_pd::<_CMP_LT_OQ>(position.0, cuts.0));
-            best = (gain & (is_large & is_inside).unless(is_tied)).max(best);
-            (ranks, position) = (next, position + all(1.0));
+            best = (gain | Floats(_mm256_castsi256_pd(_mm256_cmpeq_epi32(ranks, next)))).max(best);
+            ranks = next;
         }
         best
     }
 
     #[target_feature(enable = "avx2")]
     #[inline]
-    pub fn best_by_variance<const WEIGHTED: bool>(&self) -> [f64; LANES] {
-        let (weight, sum) = (each(|lane| self.lanes[lane].whole[0]), each(|lane| self.lanes[lane].whole[1]));
-        let mut d =
-            each(|lane| self.lanes[lane].left[1]) * weight - each(|lane| self.lanes[lane].left[0]) * sum;
-        let values = &self.sample.values[..self.sample.len];
-        let best = self.best::<WEIGHTED>(|at, own, _, _| {
-            d = d + own * (each(|lane| self.cell(values, lane, at)) * weight - sum);
+    pub fn best_by_variance(&self) -> Floats {
+        let (values, mut d) = (&self.node.sample.values[..self.rows()], all(0.0));
+        let best = self.best(|at, own, _, _| {
+            d = d + own * (each(|lane| self.cell(values, lane, at)) * self.weight - self.sum);
             d * d
         });
-        (best / weight.max(all(f64::MIN_POSITIVE))).lanes()
+        best / self.weight.max(all(f64::MIN_POSITIVE))
+    }
+
+    /// Ceilings under the node's criterion, from those in the squared error of the sample's values.
+    #[target_feature(enable = "avx2")]
+    #[inline]
+    pub fn in_mass(&self, gains: Floats) -> [f64; LANES] {
+        let (formula, mean) = (&self.node.sample.formula, || self.sum / self.weight);
+        let over = |variance: Floats| gains / variance.max(all(f64::MIN_POSITIVE)) * all(1.0 + 1e-6);
+        match formula.shape.criterion {
+            Criterion::Gini => gains + gains,
+            Criterion::Entropy => over(mean() * (all(1.0) - mean()) * all(std::f64::consts::LN_2)),
+            Criterion::Poisson => over(all(formula.centre[0]) + mean()),
+            _ => gains,
+        }
+        .lanes()
     }
 
     /// `classes` are the node's class weights. `pairs` is scratch for each lane's, on the left and the right.
     #[target_feature(enable = "avx2")]
     #[inline]
-    pub fn best_by_gini<const WEIGHTED: bool>(
-        &self,
-        classes: &[f64],
-        pairs: &mut Vec<[f64; 2]>,
-    ) -> [f64; LANES] {
-        let (labels, weights) = (&self.sample.labels[..self.sample.len], self.weights::<WEIGHTED>());
+    pub fn best_by_gini(&self, classes: &[f64], pairs: &mut Vec<[f64; 2]>) -> [f64; LANES] {
+        let (sample, weights, weight) = (self.node.sample, self.weights(), self.weight);
+        let labels = &sample.labels[..self.rows()];
         pairs.clear();
         pairs.extend(classes.iter().flat_map(|&class| [[0.0, class]; LANES]));
         let pairs = pairs.as_chunks_mut::<LANES>().0;
-        for (index, lane) in self.lanes.iter().enumerate() {
-            for entry in &self.lists[index][self.sample.len - lane.moved..] {
-                let (own, pair) = (
-                    self.sample.size(entry.row as usize).weight,
-                    &mut pairs[labels[entry.row as usize] as usize][index],
-                );
-                *pair = [pair[0] + if lane.left[0] > 0.0 { own } else { 0.0 }, pair[1] - own];
+        for lane in (0..LANES).filter(|_| KIND != EVEN) {
+            for row in self.lists[lane][self.judged[lane]..].iter().map(|entry| entry.row as usize) {
+                pairs[labels[row] as usize][lane][1] -= sample.size(row).weight;
             }
         }
-        let (weight, left) = (each(|lane| self.lanes[lane].whole[0]), each(|lane| self.lanes[lane].left[0]));
-        let [mut left_pairs, mut right_pairs, mut mass] = [all(0.0); 3];
+        let [mut left_pairs, mut right_pairs] = [all(0.0); 2];
         for class in pairs.iter() {
-            let (on_left, on_right) = (each(|lane| class[lane][0]), each(|lane| class[lane][1]));
-            left_pairs = left_pairs + on_left * (left - on_left);
-            right_pairs = right_pairs + on_right * (weight - left - on_right);
-            mass = mass + (on_left + on_right) * (weight - on_left - on_right);
+            let held = each(|lane| class[lane][1]);
+            right_pairs = right_pairs + held * (weight - held);
         }
-        mass = mass / weight;
+        let mass = right_pairs / weight.max(all(f64::MIN_POSITIVE));
         // It only falls, so with weights it starts lower by more than rounding could add.
-        right_pairs = right_pairs - all(if WEIGHTED { 1e-14 } else { 0.0 }) * weight * weight;
-        let best = self.best::<WEIGHTED>(|at, own, before, [left, right]| {
+        right_pairs = right_pairs - all(if KIND == WEIGHTED { 1e-14 } else { 0.0 }) * weight * weight;
+        let best = self.best(|at, own, before, [left, right]| {
             let mut take = |lane: usize| {
-                let own = if WEIGHTED { self.cell(weights, lane, at) } else { 1.0 };
+                let own = if KIND == WEIGHTED { self.cell(weights, lane, at) } else { 1.0 };
                 let pair = &mut pairs[self.cell(labels, lane, at) as usize][lane];
                 let held = _mm_set_pd(pair[1], pair[0]);
                 let moved = _mm_add_pd(held, _mm_set_pd(-own, own));
@@ -231,13 +277,13 @@ impl<'a> Four<'a> {
     /// The gain in squared error of a branch per value, gaps included, which no test on categories exceeds.
     #[target_feature(enable = "avx2")]
     #[inline]
-    pub fn many_way<const WEIGHTED: bool>(&self) -> [f64; LANES] {
-        let (values, weights) = (&self.sample.values[..self.sample.len], self.weights::<WEIGHTED>());
-        let mean = all(self.lanes[0].whole[1] / self.lanes[0].whole[0]);
+    pub fn many_way(&self) -> Floats {
+        let (values, weights) = (&self.node.sample.values[..self.rows()], self.weights());
+        let mean = self.sum / self.weight;
         let [mut gain, mut weight, mut sum] = [all(0.0); 3];
-        let (last, mut ranks) = (self.sample.len - 1, self.ranks(0));
-        for at in 0..=last {
-            let own = if WEIGHTED { each(|lane| self.cell(weights, lane, at)) } else { all(1.0) };
+        let (last, mut ranks) = (self.rows() - 1, self.ranks(0));
+        for at in 0..self.rows() {
+            let own = if KIND == WEIGHTED { each(|lane| self.cell(weights, lane, at)) } else { all(1.0) };
             weight = weight + own;
             sum = sum + own * (each(|lane| self.cell(values, lane, at)) - mean);
             let next =
@@ -246,6 +292,6 @@ impl<'a> Four<'a> {
             gain = gain + (sum * sum / weight).unless(goes_on);
             (weight, sum, ranks) = (weight & goes_on, sum & goes_on, next);
         }
-        gain.lanes()
+        gain
     }
 }

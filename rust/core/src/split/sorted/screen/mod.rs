@@ -6,8 +6,8 @@
 
 mod lanes;
 
-use self::lanes::{Four, LANES, Lane};
-use super::lists::{List, Shelf};
+use self::lanes::{EVEN, Four, LANES, Lane, Node, UNEVEN, WEIGHTED, scales};
+use super::lists::Shelf;
 use super::{Source, search_list};
 use crate::data::{Entry, Kind, part_gaps};
 use crate::impurity::{SUMS, WEIGHT};
@@ -19,8 +19,13 @@ use crate::tree::Criterion;
 pub struct Screen {
     /// Per list.
     ceilings: Vec<f64>,
-    ordered: Vec<Lane>,
+    /// Passes in which every position has the same weight on its left, whatever the list.
+    even: Vec<Lane>,
+    uneven: Vec<Lane>,
     categorical: Vec<Lane>,
+    /// Copies of lists, with their gaps moved to the front.
+    turned: Vec<Entry>,
+    scales: Vec<f64>,
     class_pairs: Vec<[f64; 2]>,
 }
 
@@ -42,120 +47,118 @@ pub fn search(
     if rows <= 2 || !has_ceiling || !seeks_best || !shelf.is_full(rows) || !crate::vector::has_avx2() {
         return false;
     }
-    let Scratch { screen, sides, groups, list: buffer } = scratch;
+    let Scratch { screen, sides, groups, list: buffer, .. } = scratch;
     // SAFETY: the processor was just found to have AVX2.
-    let (top, mut hoped) = unsafe { screen.run(terms, shelf) };
-    if !is_exact && hoped > f64::NEG_INFINITY {
-        search_list(terms, source, shelf.list_at(top), (sides, groups, buffer), contest);
-        hoped = contest.bar;
-        contest.reset(terms);
-    }
-    let highest = screen.ceilings.iter().fold(hoped, |a, &b| if b > a { b } else { a });
-    let rounding = terms.tolerance() / 4.0;
-    contest.bar = hoped - terms.tolerance() - 2.0 * rounding;
-    for (index, &ceiling) in screen.ceilings.iter().enumerate() {
-        if ceiling + rounding > contest.bar {
-            search_list(terms, source, shelf.list_at(index), (sides, groups, buffer), contest);
-            if contest.is_decided(highest) || terms.run.check().is_err() {
+    unsafe { screen.run(terms, shelf) };
+    let search = |at: usize, contest: &mut Contest| {
+        let (list, ceiling) = (shelf.list_at(at), screen.ceilings[at]);
+        // Where the ceiling should be reached, a bar just under it spares entering every lesser cut on the way.
+        let mut is_hopeful =
+            is_exact && !contest.has_test() && rules.kinds[list.column as usize] == Kind::Ordered;
+        if is_hopeful {
+            contest.bar = ceiling - 1.5 * terms.tolerance();
+        }
+        while terms.run.check().is_ok() {
+            search_list(terms, source, list, (sides, groups, buffer), contest);
+            if !std::mem::take(&mut is_hopeful) || contest.best() >= ceiling - terms.tolerance() / 4.0 {
                 break;
             }
+            // The screen overlooks some constraints, and one forbade the cut hoped for.
+            contest.reset(terms);
         }
-    }
-    // The screen overlooks some constraints. If one forbade the cut hoped for, the bar was too high.
-    let is_attained = contest.has_test() && contest.bar >= hoped - rounding;
-    if !is_attained {
-        contest.reset(terms);
-    }
-    is_attained
+    };
+    contest.sift(&screen.ceilings, |at| shelf.list_at(at).column, search);
+    true
 }
 
 impl Screen {
-    /// Finds the ceilings, and returns the ordered list with the highest, and that ceiling.
+    /// Finds the ceilings.
     #[target_feature(enable = "avx2")]
-    fn run(&mut self, terms: &Terms<'_>, shelf: &Shelf) -> (usize, f64) {
+    fn run(&mut self, terms: &Terms<'_>, shelf: &Shelf) {
         let sample = terms.sample;
-        let (has_values, is_weighted) = (!sample.values.is_empty(), !sample.weights.is_empty());
-        self.ordered.clear();
-        self.categorical.clear();
-        self.ceilings.clear();
-        for list in shelf.lists() {
-            self.plan(terms, list);
-        }
-
+        self.plan(terms, shelf);
+        let is_weighted = !sample.weights.is_empty();
         let least = if is_weighted { terms.least.weight } else { terms.least.count.max(terms.least.weight) };
-        let mut top = (0, f64::NEG_INFINITY);
-        for lanes in self.ordered.chunks(LANES) {
-            let four = Four::new(lanes, &shelf.entries, sample, least);
-            let gains = match (has_values, is_weighted) {
-                (true, false) => four.best_by_variance::<false>(),
-                (true, true) => four.best_by_variance::<true>(),
-                (false, false) => four.best_by_gini::<false>(&terms.total[SUMS..], &mut self.class_pairs),
-                (false, true) => four.best_by_gini::<true>(&terms.total[SUMS..], &mut self.class_pairs),
-            };
-            for (lane, gain) in lanes.iter().zip(gains) {
-                let (ceiling, gain) = (
-                    &mut self.ceilings[lane.list],
-                    if has_values { in_mass(terms, lane, gain) } else { gain },
-                );
-                *ceiling = if gain > *ceiling { gain } else { *ceiling };
-                top = std::hint::select_unpredictable(gain > top.1, (lane.list, gain), top);
-            }
+        if !self.even.is_empty() {
+            scales(sample.len, least, &mut self.scales);
         }
-        for lanes in self.categorical.chunks(LANES) {
-            let four = Four::new(lanes, &shelf.entries, sample, least);
-            let gains = if is_weighted { four.many_way::<true>() } else { four.many_way::<false>() };
-            lanes
-                .iter()
-                .zip(gains)
-                .for_each(|(lane, gain)| self.ceilings[lane.list] = in_mass(terms, lane, gain));
-        }
-        top
-    }
-
-    /// Gives the next list a lane for each pass that a sweep would make.
-    #[inline(always)]
-    fn plan(&mut self, terms: &Terms<'_>, list: List<'_>) {
-        let (sample, rules) = (terms.sample, terms.rules);
         let whole = [terms.total[WEIGHT], terms.total[terms.formula.shape.predicting_slot()]];
-        let lane = Lane { list: self.ceilings.len(), whole, left: [0.0; 2], cuts: sample.len - 1, moved: 0 };
-        let mut ceiling = f64::NEG_INFINITY;
-        let (known, gaps) = part_gaps(list.entries);
-        match rules.kinds[list.column as usize] {
-            _ if list.is_constant(sample.len) => {}
-            Kind::Ordered if gaps.is_empty() => self.ordered.push(lane),
-            Kind::Ordered if rules.missing != Missing::Branch => {
-                let add = |[weight, sum]: [f64; 2], entry: &Entry| {
-                    let own = sample.size(entry.row as usize).weight;
-                    [weight + own, sum + own * sample.values.get(entry.row as usize).unwrap_or(&0.0)]
-                };
-                let (left, cuts, moved) = (gaps.iter().fold([0.0; 2], add), known.len() - 1, gaps.len());
-                if rules.missing == Missing::Learned {
-                    self.ordered.extend([lane, Lane { left, cuts, moved, ..lane }]);
-                } else {
-                    self.ordered.push(Lane {
-                        whole: [whole[0] - left[0], whole[1] - left[1]],
-                        cuts,
-                        moved,
-                        ..lane
-                    });
-                }
+        let node = Node { lists: [&shelf.entries, &self.turned], sample, whole, least, scales: &self.scales };
+        let (ceilings, classes) = (&mut self.ceilings[..], &terms.total[SUMS..]);
+        let mut raise = |lanes: &[Lane], gains: [f64; LANES]| {
+            for (lane, gain) in lanes.iter().zip(gains) {
+                let ceiling = &mut ceilings[lane.list as usize];
+                *ceiling = if gain > *ceiling { gain } else { *ceiling };
             }
-            Kind::Categorical(_) if !sample.values.is_empty() => self.categorical.push(lane),
-            _ => ceiling = f64::INFINITY,
+        };
+        macro_rules! ordered {
+            ($lanes:expr, $kind:expr) => {
+                if sample.values.is_empty() {
+                    for lanes in $lanes.chunks(LANES) {
+                        raise(
+                            lanes,
+                            Four::<{ $kind }>::new(&node, lanes).best_by_gini(classes, &mut self.class_pairs),
+                        );
+                    }
+                } else {
+                    for lanes in $lanes.chunks(LANES) {
+                        let four = Four::<{ $kind }>::new(&node, lanes);
+                        raise(lanes, four.in_mass(four.best_by_variance()));
+                    }
+                }
+            };
         }
-        self.ceilings.push(ceiling);
+        macro_rules! categorical {
+            ($kind:expr) => {
+                for lanes in self.categorical.chunks(LANES) {
+                    let four = Four::<{ $kind }>::new(&node, lanes);
+                    raise(lanes, four.in_mass(four.many_way()));
+                }
+            };
+        }
+        if is_weighted {
+            ordered!(self.uneven, WEIGHTED);
+            categorical!(WEIGHTED);
+        } else {
+            ordered!(self.even, EVEN);
+            ordered!(self.uneven, UNEVEN);
+            categorical!(EVEN);
+        }
     }
-}
 
-/// A ceiling under the node's criterion, from one in the squared error of the sample's values.
-#[inline(always)]
-fn in_mass(terms: &Terms<'_>, lane: &Lane, gain: f64) -> f64 {
-    let mean = || lane.whole[1] / lane.whole[0];
-    let over = |variance: f64| if gain > 0.0 { gain / variance.max(0.0) * (1.0 + 1e-6) } else { gain };
-    match terms.formula.shape.criterion {
-        Criterion::Gini => 2.0 * gain,
-        Criterion::Entropy => over(mean() * (1.0 - mean()) * std::f64::consts::LN_2),
-        Criterion::Poisson => over(terms.formula.centre[0] + mean()),
-        _ => gain,
+    /// Gives each list a lane for each pass that a sweep would make.
+    #[inline(always)]
+    fn plan(&mut self, terms: &Terms<'_>, shelf: &Shelf) {
+        let (sample, rules) = (terms.sample, terms.rules);
+        let Self { ceilings, even, uneven, categorical, turned, .. } = self;
+        [&mut *even, uneven, categorical].into_iter().for_each(Vec::clear);
+        turned.clear();
+        ceilings.clear();
+        ceilings.resize(shelf.columns().len(), f64::NEG_INFINITY);
+        let mut start = 0;
+        for (column, list) in shelf.columns().zip(0..) {
+            let (lane, entries) = (Lane { list, start, left_out: 0 }, &shelf.entries[start..][..sample.len]);
+            let last = entries[sample.len - 1].rank;
+            start += sample.len;
+            match rules.kinds[column as usize] {
+                _ if entries[0].rank == last => {}
+                Kind::Ordered if last != Entry::GAP => even.push(lane),
+                Kind::Ordered if rules.missing == Missing::Learned => {
+                    let (known, gaps) = part_gaps(entries);
+                    even.extend([lane, Lane { start: shelf.entries.len() + turned.len(), ..lane }]);
+                    turned.extend_from_slice(gaps);
+                    turned.extend_from_slice(known);
+                }
+                Kind::Ordered if rules.missing != Missing::Branch => {
+                    uneven.push(Lane { left_out: part_gaps(entries).1.len() as u32, ..lane });
+                }
+                Kind::Categorical(_) if !sample.values.is_empty() => categorical.push(lane),
+                _ => ceilings[list as usize] = f64::INFINITY,
+            }
+        }
+        // A lone even lane or two cost less in the spare lanes of the uneven.
+        if !sample.weights.is_empty() || even.len() <= uneven.len().wrapping_neg() % LANES {
+            uneven.append(even);
+        }
     }
 }
