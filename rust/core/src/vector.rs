@@ -7,7 +7,9 @@
 #[inline]
 pub fn has_avx2() -> bool {
     static FOUND: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
-        is_x86_feature_detected!("avx2") && std::env::var_os("SAPWOOD_PORTABLE").is_none()
+        is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("popcnt")
+            && std::env::var_os("SAPWOOD_PORTABLE").is_none()
     });
     *FOUND
 }

@@ -89,6 +89,11 @@ impl<'a> Table<'a> {
         &self.kinds
     }
 
+    /// Whether any column is sparse.
+    pub(crate) fn is_sparse(&self) -> bool {
+        self.columns.iter().any(|column| matches!(column, Column::Sparse(_)))
+    }
+
     /// One value: a number, a category's code, or NaN if it is missing.
     #[inline]
     pub fn value(&self, row: usize, column: usize) -> f64 {

@@ -57,7 +57,7 @@ pub fn grow(growth: &Growth<'_>, root: Node, max_leaves: usize) -> Result<Builde
     let (mut nodes, mut stack) = (Builder::default(), vec![0]);
     while let Some(at) = stack.pop() {
         match std::mem::replace(&mut slots[at], Slot::Taken) {
-            Slot::Leaf(node) => growth.add_leaf(&node, worker, &mut nodes),
+            Slot::Leaf(node) => growth.add_leaf(node.rows.span(), node.bounds, worker, &mut nodes),
             Slot::Inner { decision, ended, values, children } => {
                 nodes.push(decision.summary, Some(decision.split), &ended, &values);
                 stack.extend(children.rev());

@@ -4,11 +4,13 @@
 use std::sync::Mutex;
 
 use super::step::{Decision, Growth, Index, Node, Worker};
+#[cfg(target_arch = "x86_64")]
+use super::twig::Twigs;
 use crate::Result;
 use crate::tree::Builder;
 
 /// A subtree with fewer cells than this is not worth handing to another thread.
-const TASK_CELLS: usize = 2_000;
+const TASK_CELLS: usize = 4_000;
 /// A thread's part of the tree is cut into about this many tasks, so that none waits long at the end.
 const TASKS_PER_THREAD: usize = 64;
 
@@ -59,6 +61,8 @@ impl Tasks<'_> {
         let growth = self.growth;
         let (worker, mut children) = (&mut Worker::new(growth.plan), Vec::new());
         let (mut output, mut nodes, mut finished) = (Vec::new(), Builder::default(), 0.0);
+        #[cfg(target_arch = "x86_64")]
+        let mut twigs = Twigs::new(growth);
         let mut stack = vec![Next::Here(root)];
         while let Some(next) = stack.pop() {
             let mut node = match next {
@@ -68,15 +72,24 @@ impl Tasks<'_> {
                     continue;
                 }
             };
-            if nodes.len() == RUN_NODES {
+            if nodes.len() >= RUN_NODES {
                 output.push(Next::Here(std::mem::take(&mut nodes)));
             }
-            let Some(Decision { summary, split, position }) = growth.search(&mut node, worker)? else {
-                growth.add_leaf(&node, worker, &mut nodes);
+            if finished > 1e-3 {
+                growth.run.advance(std::mem::take(&mut finished));
+            }
+            #[cfg(target_arch = "x86_64")]
+            if let Some(twigs) = &mut twigs
+                && (scope.is_none() || node.rows.len() <= 2 * self.least_rows)
+                && Twigs::suit(growth, &node)
+            {
                 finished += f64::from(node.share);
-                if finished > 1e-3 {
-                    growth.run.advance(std::mem::take(&mut finished));
-                }
+                twigs.grow(growth, node, worker, &mut nodes)?;
+                continue;
+            }
+            let Some(Decision { summary, split, position }) = growth.search(&mut node, worker)? else {
+                growth.add_leaf(node.rows.span(), node.bounds, worker, &mut nodes);
+                finished += f64::from(node.share);
                 continue;
             };
             growth.route(node, (&split, position), worker, &mut children)?;

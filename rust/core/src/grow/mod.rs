@@ -18,6 +18,8 @@ mod policy;
 mod record;
 mod route;
 mod step;
+#[cfg(target_arch = "x86_64")]
+mod twig;
 mod verdict;
 
 pub(crate) use self::impute::typical;

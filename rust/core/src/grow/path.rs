@@ -1,7 +1,7 @@
 //! Which search serves a node. The choice affects only the time taken.
 
 use super::{Missing, Plan, SearchPath, Splitter};
-use crate::data::{Binning, Bins, Column, Kind, MAX_BINS, Table};
+use crate::data::{Binning, Bins, Kind, MAX_BINS, Table};
 use crate::impurity::Shape;
 use crate::split::Judging;
 use crate::split::sorted::{Lists, Source};
@@ -14,7 +14,7 @@ const BINNING: f64 = 2.0;
 const CHOOSING_A_COLUMNS_BINS: f64 = 20_000.0;
 const SORTING: f64 = 8.0;
 /// What a level of the tree saves by tallying bins in place of scanning and dividing lists.
-const SAVED_PER_LEVEL: f64 = 1.0;
+const SAVED_PER_LEVEL: f64 = 1.8;
 /// The same for a tallied column, where only the smaller child need be tallied.
 const SAVED_BY_SUBTRACTING: f64 = 0.4;
 
@@ -40,7 +40,7 @@ impl Paths {
     /// The paths for growing this many trees on the table.
     pub fn new(table: &Table<'_>, plan: &Plan<'_>, trees: usize, run: &Run) -> Result<Self> {
         let (settings, width) = (&plan.settings, plan.columns.len());
-        let is_sparse = table.columns().iter().any(|column| matches!(column, Column::Sparse(_)));
+        let is_sparse = table.is_sparse();
         let needs_every_order = settings.missing == Missing::Surrogate;
         let inherits_lists =
             is_sparse || needs_every_order || settings.max_features.is_none_or(|drawn| drawn * 12 > width);
@@ -48,7 +48,7 @@ impl Paths {
             && !is_sparse
             && !needs_every_order
             && settings.search_path != SearchPath::Sorted;
-        let takes_all = settings.max_features.is_none_or(|drawn| drawn >= width);
+        let takes_all = plan.columns_drawn().is_none();
         let (tallied, listed): (Vec<u32>, Vec<u32>) = plan.columns.iter().partition(|&&column| {
             can_tally
                 && takes_all

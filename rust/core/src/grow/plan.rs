@@ -149,6 +149,12 @@ impl<'a> Plan<'a> {
         })
     }
 
+    /// How many columns each node draws, unless it searches them all.
+    #[inline]
+    pub fn columns_drawn(&self) -> Option<usize> {
+        self.settings.max_features.filter(|&count| count < self.columns.len())
+    }
+
     /// A positive weight in the caller's units.
     #[inline]
     pub fn callers_weight(&self, weight: f64) -> f64 {

@@ -29,6 +29,9 @@ pub struct Growth<'a> {
     pub run: &'a Run,
 }
 
+/// The bounds of a node that no monotonic constraint narrows.
+pub const UNBOUNDED: (f64, f64) = (f64::NEG_INFINITY, f64::INFINITY);
+
 /// A node that is yet to be grown.
 #[derive(Debug)]
 pub struct Node {
@@ -59,8 +62,8 @@ pub enum Index {
 impl Node {
     pub fn root(rows: Rows, growth: &Growth<'_>) -> Self {
         let index = growth.first_index(&rows, 0);
-        let bounds = (f64::NEG_INFINITY, f64::INFINITY);
-        Self { rows, depth: 0, seed: growth.plan.settings.seed, bounds, share: 1.0, index }
+
+        Self { rows, depth: 0, seed: growth.plan.settings.seed, bounds: UNBOUNDED, share: 1.0, index }
     }
 }
 
@@ -84,8 +87,8 @@ pub struct Worker {
     pub places: Vec<u32>,
     pub heaps: Vec<Rows>,
     pub moves: Moves,
-    scratch: Scratch,
-    contest: Contest,
+    pub scratch: Scratch,
+    pub contest: Contest,
     draw: Draw,
 }
 
@@ -111,7 +114,8 @@ impl<'a> Growth<'a> {
             true => answers.size(rows),
             false => Size { count: rows.ids.len() as f64, weight: f64::INFINITY },
         };
-        self.plan.settings.limits.max_depth == Some(depth as usize)
+        rows.ids.len() == 1
+            || self.plan.settings.limits.max_depth == Some(depth as usize)
             || answers.is_pure(rows.ids)
             || self.is_too_small(size())
     }
@@ -126,10 +130,10 @@ impl<'a> Growth<'a> {
 
     /// Adds a node to the tree as a leaf.
     #[inline]
-    pub fn add_leaf(&self, node: &Node, worker: &mut Worker, nodes: &mut Builder) {
+    pub fn add_leaf(&self, rows: RowSpan<'_>, bounds: (f64, f64), worker: &mut Worker, nodes: &mut Builder) {
         // Half of a full regression tree's nodes are these.
         if let (&[id], [], Target::Values { values, outputs }) =
-            (&node.rows.ids[..], &node.rows.fractions[..], self.plan.answers.target)
+            (rows.ids, rows.fractions, self.plan.answers.target)
             && self.plan.rules.monotonic.is_empty()
         {
             let summary = Summary {
@@ -140,23 +144,45 @@ impl<'a> Growth<'a> {
             return nodes.push(summary, None, &[], &values[id as usize * outputs..][..outputs]);
         }
         let weighing = &mut worker.weighing;
-        weighing.of_rows(self.plan, node.rows.span());
-        weighing.values(self.plan, node.bounds, &mut worker.values);
+        weighing.of_rows(self.plan, rows);
+        weighing.values(self.plan, bounds, &mut worker.values);
         weighing.class_weights(self.plan, &mut worker.ended);
-        nodes.push(self.summary(node, weighing), None, &worker.ended, &worker.values);
+        nodes.push(self.summary(rows, weighing), None, &worker.ended, &worker.values);
     }
 
     #[inline]
-    fn summary(&self, node: &Node, weighing: &Weighing) -> Summary {
+    fn summary(&self, rows: RowSpan<'_>, weighing: &Weighing) -> Summary {
         let mut summary = weighing.summary(self.plan);
         if self.plan.answers.weights_are_counts && self.plan.answers.weights.is_some() {
-            summary.rows = (0..node.rows.len()).map(|at| node.rows.span().fraction(at)).sum();
+            summary.rows = (0..rows.ids.len()).map(|at| rows.fraction(at)).sum();
         }
         summary
     }
 
     pub fn binned(&self, bins: &'a Bins) -> Binned<'a> {
         Binned { table: self.table, answers: &self.plan.answers, bins }
+    }
+
+    #[inline]
+    pub fn source<'s>(&'s self, ids: &'s [u32]) -> Source<'s> {
+        Source { table: self.table, ids, bins: self.paths.bins.as_ref() }
+    }
+
+    /// Offers the tests of the columns that have no lists.
+    #[inline]
+    pub fn search_tallied(
+        &self,
+        terms: &Terms<'_>,
+        ids: &[u32],
+        scratch: &mut Scratch,
+        contest: &mut Contest,
+    ) -> Result<()> {
+        match (&self.paths.tallied[..], &self.paths.bins) {
+            ([], _) | (_, None) => Ok(()),
+            (columns, Some(bins)) => {
+                tallied::search(terms, (self.binned(bins), ids), columns, scratch, contest)
+            }
+        }
     }
 
     /// Finds a node's split, if it is to have one.
@@ -177,7 +203,7 @@ impl<'a> Growth<'a> {
             return Ok(None);
         }
         let terms = &self.terms(weighing, node.bounds, node.seed);
-        let source = Source { table: self.table, ids: &node.rows.ids, bins: self.paths.bins.as_ref() };
+        let source = self.source(&node.rows.ids);
         let mut search_among = |columns: Option<&[u32]>, contest: &mut Contest| {
             contest.reset(terms);
             let listed = columns.unwrap_or(&self.plan.columns);
@@ -195,14 +221,9 @@ impl<'a> Growth<'a> {
             }
             let Index::Sorted(lists) = &node.index else { unreachable!("the lists were just made") };
             sorted::search(terms, (source, lists), columns, scratch, contest)?;
-            match (&self.paths.tallied[..], source.bins) {
-                ([], _) | (_, None) => Ok(()),
-                (columns, Some(bins)) => {
-                    tallied::search(terms, (self.binned(bins), source.ids), columns, scratch, contest)
-                }
-            }
+            self.search_tallied(terms, source.ids, scratch, contest)
         };
-        match self.plan.settings.max_features.filter(|&count| count < self.plan.columns.len()) {
+        match self.plan.columns_drawn() {
             None => search_among(None, contest)?,
             Some(mut count) => {
                 let random = &mut Random::new(node.seed, u64::from(u32::MAX));
@@ -219,7 +240,7 @@ impl<'a> Growth<'a> {
         let lists = if let Index::Sorted(lists) = &node.index { Some((source, lists)) } else { None };
         let (split, position) = self.make_split(winner, terms, lists, places)?;
         weighing.values(self.plan, node.bounds, values);
-        Ok(Some(Decision { summary: self.summary(node, weighing), split, position }))
+        Ok(Some(Decision { summary: self.summary(node.rows.span(), weighing), split, position }))
     }
 
     /// Weighs a node, from its histogram if it is to be searched through one.

@@ -232,7 +232,25 @@ pub enum Lists {
     Many(Vec<Shelf>),
 }
 
+impl Default for Lists {
+    fn default() -> Self {
+        Self::One(Shelf::default())
+    }
+}
+
 impl Lists {
+    /// Replaces them with one full list.
+    #[cfg(target_arch = "x86_64")]
+    #[inline]
+    pub(super) fn hold_only(&mut self, column: u32, entries: impl Iterator<Item = Entry>) -> List<'_> {
+        let Self::One(shelf) = self else { unreachable!("one list needs one shelf") };
+        shelf.heads.clear();
+        shelf.entries.clear();
+        shelf.entries.extend(entries);
+        shelf.close_list(column, None);
+        List { column, entries: &shelf.entries, zero: None }
+    }
+
     /// Sorts the rising `columns`.
     pub fn sort(source: Source<'_>, columns: &[u32], run: &Run) -> Result<Self> {
         let entries: usize = columns.iter().map(|&column| entries_in(source, column)).sum();

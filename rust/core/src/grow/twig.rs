@@ -1,0 +1,120 @@
+//! The frontier for a twig: a small subtree that grows from packed lists, in place.
+//!
+//! Most of a tree's nodes are in twigs, and hold too few rows to pay for buffers of their own.
+
+use super::step::{Decision, Growth, Index, Node, UNBOUNDED, Worker};
+use super::{Algorithm, Missing, Splitter};
+use crate::Result;
+use crate::data::{Kind, RowSpan, Target};
+use crate::split::sorted::packed::{MOST_ROWS, Packed, Span};
+use crate::split::sorted::{Lists, Source};
+use crate::tree::{Builder, Criterion};
+
+/// One thread's means of growing twigs.
+pub struct Twigs {
+    packed: Box<Packed>,
+    /// The nodes that wait, each with its depth.
+    stack: Vec<(Span, u32)>,
+    ids: Vec<u32>,
+}
+
+impl Twigs {
+    /// `None` unless every split of this tree will be the best one by variance, and send whole rows two ways.
+    pub fn new(growth: &Growth<'_>) -> Option<Self> {
+        let (plan, settings, listed) = (growth.plan, &growth.plan.settings, &growth.paths.listed);
+        let shape = plan.answers.formula.shape;
+        let ordered = plan.rules.kinds.iter().filter(|&&kind| kind == Kind::Ordered).count();
+        let suits = settings.algorithm == Algorithm::Cart
+            && settings.splitter == Splitter::Best
+            && matches!(settings.missing, Missing::Learned | Missing::Impute)
+            && matches!(shape.criterion, Criterion::SquaredError | Criterion::Gini)
+            && shape.outputs == 1
+            && plan.answers.weights.is_none()
+            && plan.rules.monotonic.is_empty()
+            && plan.columns_drawn().is_none()
+            && !growth.table.is_sparse()
+            && 2 * ordered >= listed.len();
+        Some(Self { packed: suits.then(Packed::new)??, stack: Vec::new(), ids: Vec::new() })
+    }
+
+    /// Whether a node can be a twig, and has enough levels below it to repay the packing.
+    #[inline]
+    pub fn suit(growth: &Growth<'_>, node: &Node) -> bool {
+        let (plan, rows) = (growth.plan, node.rows.len());
+        let is_sorted = || match node.index {
+            Index::Sorted(_) => true,
+            Index::Pending => growth.paths.bins_for(plan, rows, node.depth).is_none(),
+            _ => false,
+        };
+        let has_two_classes_at_most = || {
+            let Target::Classes { labels, counts: &[(3..)] } = plan.answers.target else { return true };
+            let mut own = node.rows.ids.iter().map(|&id| labels[id as usize]);
+            let first = own.next();
+            let second = own.find(|&label| Some(label) != first);
+            own.all(|label| [first, second].contains(&Some(label)))
+        };
+        (3..=MOST_ROWS).contains(&rows)
+            && plan.settings.limits.max_depth.is_none_or(|most| node.depth as usize + 2 <= most)
+            && is_sorted()
+            && has_two_classes_at_most()
+    }
+
+    /// Adds a node's whole subtree.
+    pub fn grow(
+        &mut self,
+        growth: &Growth<'_>,
+        root: Node,
+        worker: &mut Worker,
+        nodes: &mut Builder,
+    ) -> Result<()> {
+        let lists = match root.index {
+            Index::Sorted(lists) => lists,
+            _ => Lists::sort(growth.source(&root.rows.ids), &growth.paths.listed, growth.run)?,
+        };
+        worker.weighing.of_rows(growth.plan, root.rows.span());
+        let span = self.packed.pack(&growth.plan.rules, (&root.rows.ids, &lists), &worker.weighing.sample);
+        self.stack.push((span, root.depth));
+        while let Some((mut span, depth)) = self.stack.pop() {
+            self.packed.call_roll(span, &mut self.ids);
+            let rows = RowSpan { ids: &self.ids, fractions: &[] };
+            let decision = match growth.must_be_leaf(rows, depth) {
+                true => None,
+                false => split(growth, (&mut self.packed, &mut span), rows, worker)?,
+            };
+            let Some(Decision { summary, split, .. }) = decision else {
+                growth.add_leaf(rows, UNBOUNDED, worker, nodes);
+                continue;
+            };
+            nodes.push(summary, Some(split), &[], &worker.values);
+            self.stack.extend(self.packed.divide(span, &worker.places).map(|child| (child, depth + 1)));
+        }
+        Ok(())
+    }
+}
+
+/// Finds a node's split, if it is to have one, and leaves the places of its rows in the worker.
+#[inline]
+fn split(
+    growth: &Growth<'_>,
+    (packed, span): (&mut Packed, &mut Span),
+    rows: RowSpan<'_>,
+    worker: &mut Worker,
+) -> Result<Option<Decision>> {
+    let Worker { weighing, scratch, contest, places, values, .. } = worker;
+    growth.run.check()?;
+    weighing.of_rows(growth.plan, rows);
+    if growth.is_pure_enough(weighing) {
+        return Ok(None);
+    }
+    let (terms, source) =
+        (&growth.terms(weighing, UNBOUNDED, 0), Source { bins: None, ..growth.source(rows.ids) });
+    contest.reset(terms);
+    packed.search(span, (terms, source), scratch, contest);
+    growth.search_tallied(terms, rows.ids, scratch, contest)?;
+    let Some(winner) = growth.choose(contest, terms) else { return Ok(None) };
+    let lists = packed.lists_with(*span, winner.column);
+    let (split, position) = growth.make_split(winner, terms, Some((source, lists)), places)?;
+    growth.place_by_lists(&split, position, (rows.ids, lists), places);
+    weighing.values(growth.plan, UNBOUNDED, values);
+    Ok(Some(Decision { summary: weighing.summary(growth.plan), split, position }))
+}
