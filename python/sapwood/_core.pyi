@@ -38,6 +38,7 @@ __all__ = [
     "prune_reduced_error",
     "read_numbers",
     "recode",
+    "sort_strings",
     "stop_early",
     "stop_hoarding",
     "weakest_links",
@@ -96,6 +97,9 @@ class Examples:
 
 def code_strings(column: object) -> tuple[NDArray[np.int32], list[str]]:
     """Code the strings of anything with `__arrow_c_stream__`."""
+
+def sort_strings(columns: Sequence[object], threads: int) -> list[tuple[NDArray[np.signedinteger[Any]], list[str]]]:
+    """Code several such columns by their sorted strings, each in the narrowest type."""
 
 def code_records(bytes: NDArray[np.uint8], width: int) -> tuple[NDArray[np.int32], NDArray[np.uint8]]:
     """Code records of `width` bytes, and give the distinct ones end to end."""

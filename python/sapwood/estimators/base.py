@@ -137,8 +137,9 @@ class TreeEstimator(ExportMethods, ShippingMethods, BaseEstimator, metaclass=ABC
         return problem.tree(core), table
 
     def _prepare(self, X: Any, y: Any, sample_weight: Any) -> tuple[Problem, fitting.Job]:
-        problem, examples = read_training(self, X, y, sample_weight)
-        settings, threads = settings_json(self, problem), thread_count(self.n_jobs)
+        threads = thread_count(self.n_jobs)
+        problem, examples = read_training(self, X, y, sample_weight, threads)
+        settings = settings_json(self, problem)
         return problem, fitting.Job(examples, settings, threads, None, self.random_state, X, y)
 
     def _adopt(self, tree: Tree, table: fitting.PruningTable | None) -> Self:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -42,12 +43,15 @@ class Problem:
 
 
 def read_training(
-    estimator: TreeEstimator, X: Any, y: Any, sample_weight: Any
+    estimator: TreeEstimator, X: Any, y: Any, sample_weight: Any, threads: int = 1
 ) -> tuple[Problem, _core.Examples]:
     """Learn the columns and the classes, and weigh the rows as the estimator asks."""
     if y is None:
         raise ValueError(f"{type(estimator).__name__} requires y to be passed, but the target y is None.")
-    schema, table = learn(X, estimator.categorical_features, sample_weight)
+    chosen = estimator.categorical_features
+    if isinstance(chosen, Iterator):
+        raise ValueError("categorical_features is an iterator, which only one reading could use. Give a list.")
+    schema, table = learn(X, chosen, sample_weight, threads)
     rows = table.shape[0]
     weights = _read_weights(sample_weight, rows, estimator._weights_are_counts)
     if not estimator._classifies:
@@ -66,7 +70,7 @@ def read_training(
         weights = _apply_class_weight(estimator, problem, labels, weights)
         if not weights.all():
             # A class of weight 0 takes no part, so the categories that only it has were never seen.
-            problem.schema, table = learn(X, estimator.categorical_features, weights)
+            problem.schema, table = learn(X, chosen, weights)
     problem.count = _count(weights, rows, estimator._weights_are_counts)
     return problem, _core.Examples(table, labels, [len(names) for names in classes], weights)
 

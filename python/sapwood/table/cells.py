@@ -42,7 +42,7 @@ class Coded:
     If `declared`, the values come from a categorical type, and some may be in no cell.
     """
 
-    codes: NDArray[np.int32]
+    codes: NDArray[np.signedinteger[Any]]
     values: list[Any]
     declared: bool = False
     ordered: bool = False
@@ -50,13 +50,14 @@ class Coded:
     def recode(self, numbers: Sequence[float], gap: float, dtype: DTypeLike) -> NDArray[Any]:
         """The number of each cell, given that of each value."""
         table = np.array([*numbers, gap], dtype)
-        return _core.recode(self.codes, table.view(_UNSIGNED[table.itemsize])).view(dtype)
+        return _core.recode(self.codes.astype(np.int32, copy=False), table.view(_UNSIGNED[table.itemsize])).view(dtype)
 
     def present(self, rows: NDArray[np.bool_] | None = None) -> list[Any]:
         """The known values that some cell holds, among all rows or the ones marked."""
         if not self.declared and rows is None:
             return [value for value in self.values if value is not None]
-        held = _core.mark_held(self.codes if rows is None else self.codes[rows], len(self.values))
+        codes = self.codes if rows is None else self.codes[rows]
+        held = _core.mark_held(codes.astype(np.int32, copy=False), len(self.values))
         return [value for value in compress(self.values, held.tolist()) if value is not None]
 
 

@@ -6,6 +6,7 @@ buffers, so plain numbers, strings and categories are taken from each library di
 
 from __future__ import annotations
 
+from functools import cache
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -22,11 +23,32 @@ def read_column(column: Any, exact: bool = False) -> Cells:
     """Read a vector of any library. `exact` is as in `read_array`."""
     if isinstance(column, np.ndarray):
         return read_array(column, exact)
+    if (strings := arrow_strings(column)) is not None:
+        return Coded(*_core.code_strings(strings))
     if (pl := get_polars()) and isinstance(column, pl.Series):
         return _read_polars(pl, column, exact)
     if (pa := get_pyarrow()) and isinstance(column, pa.ChunkedArray):
         return _read_arrow(pa, column, exact)
     return _read_pandas(get_pandas(), column, exact)
+
+
+def arrow_strings(column: Any) -> Any:
+    """A column of text as an object that offers an Arrow stream of strings, or None for any other column."""
+    if isinstance(column, np.ndarray):
+        return None
+    if (pd := get_pandas()) and isinstance(column, pd.arrays.ArrowExtensionArray):
+        column = column.__arrow_array__()
+    if (pa := get_pyarrow()) and isinstance(column, pa.ChunkedArray):
+        return column if column.type.id in _string_types(pa) else None
+    if (pl := get_polars()) and isinstance(column, pl.Series):
+        dtype = column.dtype
+        return column if dtype == pl.String else column.cast(pl.String) if dtype == pl.Categorical else None
+    return None
+
+
+@cache
+def _string_types(pa: Any) -> frozenset[int]:
+    return frozenset({pa.string().id, pa.large_string().id, pa.string_view().id})
 
 
 def native_vector(vector: Any) -> Any:
@@ -49,7 +71,7 @@ def _read_pandas(pd: Any, array: Any, exact: bool) -> Cells:
         return _read_arrow(get_pyarrow(), array.__arrow_array__(), exact)
     if isinstance(dtype, pd.CategoricalDtype):
         return Coded(
-            array.codes.astype(np.int32),
+            array.codes,
             dtype.categories.tolist(),
             declared=True,
             ordered=bool(dtype.ordered),
@@ -69,13 +91,9 @@ def _read_polars(pl: Any, series: Any, exact: bool) -> Cells:
     dtype = series.dtype
     if dtype.is_float() or (dtype.is_integer() and "128" not in str(dtype) and not series.null_count()):
         return as_core_numbers(series.to_numpy())
-    if dtype == pl.String:
-        return Coded(*_core.code_strings(series))
     if dtype == pl.Enum:
         codes = series.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
         return Coded(codes, dtype.categories.to_list(), declared=True, ordered=True)
-    if dtype == pl.Categorical:
-        return Coded(*_core.code_strings(series.cast(pl.String)))
     return _read_shared(series, exact)
 
 
@@ -83,8 +101,6 @@ def _read_arrow(pa: Any, column: Any, exact: bool) -> Cells:
     dtype, types = column.type, pa.types
     if types.is_floating(dtype) or (types.is_integer(dtype) and not column.null_count):
         return as_core_numbers(column.to_numpy())
-    if types.is_string(dtype) or types.is_large_string(dtype) or types.is_string_view(dtype):
-        return Coded(*_core.code_strings(column))
     if types.is_dictionary(dtype):
         whole = column.combine_chunks()
         codes = whole.indices.cast(pa.int32()).fill_null(-1).to_numpy()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import starmap
 from typing import Any, cast
 
 import numpy as np
@@ -14,6 +15,7 @@ from sapwood.table import clock
 from sapwood.table.cells import Cells, Coded, Ticks, as_coded, families_in, first_known
 from sapwood.table.column import Column, Kind
 from sapwood.table.errors import ColumnError, quote
+from sapwood.table.frames import arrow_strings
 from sapwood.table.mistakes import check_text
 from sapwood.table.schema import Schema, as_numbers, plain_schema
 from sapwood.table.sources import Source, is_plain, is_sparse, name_columns, open_table, refuse_repeats
@@ -25,7 +27,7 @@ from sapwood.table.weights import read_weights
 EXACT = 2**53
 
 
-def learn(X: Any, categorical_features: Any = None, sample_weight: Any = None) -> tuple[Schema, _core.Table]:
+def learn(X: Any, categorical_features: Any = None, sample_weight: Any = None, threads: int = 1) -> tuple[Schema, _core.Table]:
     """Read a training table.
 
     Parameters
@@ -36,6 +38,8 @@ def learn(X: Any, categorical_features: Any = None, sample_weight: Any = None) -
         Columns to read as unordered categories whatever they hold: names, positions or a mask.
     sample_weight : array-like, optional
         A category that only rows of weight 0 hold is left out, as those rows are.
+    threads : int, default=1
+        The most threads to read columns of text with.
 
     Returns
     -------
@@ -57,13 +61,28 @@ def learn(X: Any, categorical_features: Any = None, sample_weight: Any = None) -
         return plain_schema(source.width), _core.Table(source.rows, (numbers,))
     names = name_columns(source.labels or range(source.width))
     refuse_repeats(names)
+    texts = _sort_texts(source, threads) if counted is None and source.matrix is None else {}
     learned = [
-        learn_column(name, source.cells(at, name, at in chosen), at in chosen, counted)
+        _learn_text(name, texts[at], at in chosen)
+        if at in texts
+        else learn_column(name, source.cells(at, name, at in chosen), at in chosen, counted)
         for at, name in enumerate(names)
     ]
     columns, blocks = zip(*learned, strict=True)
     schema = labelled_schema(columns, source.labels)
     return schema, _core.Table(source.rows, blocks, schema.category_counts)
+
+
+def _sort_texts(source: Source, threads: int) -> dict[int, Coded]:
+    """The columns of plain text, by position, coded by their sorted values as the core takes them."""
+    texts = {at: text for at in range(source.width) if (text := arrow_strings(source.column(at))) is not None}
+    coded = _core.sort_strings(list(texts.values()), threads) if texts else []
+    return dict(zip(texts, starmap(Coded, coded), strict=True))
+
+
+def _learn_text(name: str, coded: Coded, is_chosen: bool) -> tuple[Column, NDArray[Any]]:
+    _check_categories(name, coded, coded.values, not is_chosen)
+    return Column(name, "category", tuple(coded.values), blank=not coded.values), coded.codes
 
 
 def labelled_schema(columns: Iterable[Column], labels: Sequence[Any] | None) -> Schema:
@@ -154,17 +173,18 @@ def _learn_categories(name: str, coded: Coded, is_chosen: bool, counted: NDArray
     values: Sequence[Any] = [v for v in coded.values if v is not None] if is_ordinal else coded.present()
     # Distinct raw values can share a plain form, as do 0.0 and -0.0.
     values = list(dict.fromkeys(values))
-    if not is_chosen and not is_ordinal:
-        check_text(name, coded, values)
-    if len(values) > _core.MAX_CATEGORIES:
-        limit = _core.MAX_CATEGORIES
-        raise ColumnError(
-            f"Column {name!r} has {len(values):,} categories, and the limit is {limit:,}.", name
-        )
+    _check_categories(name, coded, values, not is_chosen and not is_ordinal)
     if is_ordinal:
         return Column(name, "ordinal", tuple(values), blank=not values)
     categories = in_order(values if counted is None else set(coded.present(counted)))
     return Column(name, "category", tuple(categories), blank=not categories)
+
+
+def _check_categories(name: str, coded: Coded, values: Sequence[Any], might_be_mistaken: bool) -> None:
+    if might_be_mistaken:
+        check_text(name, coded, values)
+    if len(values) > (limit := _core.MAX_CATEGORIES):
+        raise ColumnError(f"Column {name!r} has {len(values):,} categories, and the limit is {limit:,}.", name)
 
 
 def _learn_times(name: str, ticks: Ticks) -> tuple[Column, NDArray[Any]]:

@@ -96,10 +96,7 @@ def _check_ids(name: str, coded: Coded, distinct: Sequence[Category]) -> None:
     rows = len(coded.codes)
     if rows <= _SMALL_TABLE or len(distinct) <= _MANY_IDS:
         return
-    # The first count spares most columns the second, which is slower.
-    if len(distinct) < _NEARLY_ALL * np.count_nonzero(coded.codes >= 0) and None not in coded.values:
-        return
-    known = rows - np.count_nonzero(find_gaps(coded))
+    known = np.count_nonzero(~find_gaps(coded) if None in coded.values else coded.codes >= 0)
     if len(distinct) >= _NEARLY_ALL * known:
         raise IdColumnError(
             f"Column {name!r} looks like an id or a name: its {known:,} values hold {len(distinct):,} "

@@ -12,6 +12,7 @@ from sapwood import _core
 from sapwood.table.arrays import as_objects
 from sapwood.table.cells import Coded, Ticks, code_array, value_at
 from sapwood.table.errors import quote
+from sapwood.table.frames import arrow_strings
 from sapwood.table.outputs import read_finite, read_output, refuse_gaps, split_outputs
 from sapwood.table.values import as_categories, families_of, in_order
 
@@ -73,6 +74,12 @@ def _check_count(classes: int) -> None:
 def _read_labels(column: Any) -> tuple[NDArray[np.uint32], NDArray[Any]]:
     if type(column) is np.ndarray and column.dtype.kind in "iubUS" and column.itemsize:
         return _sort_classes(*code_array(column))
+    if (strings := arrow_strings(column)) is not None:
+        ((codes, names),) = _core.sort_strings([strings], 1)
+        if codes.min() < 0:
+            refuse_gaps(Coded(codes, names), "y")
+        _check_count(len(names))
+        return codes.astype(np.uint32), as_objects(names)
     cells = read_output(column, "y", exact=True)
     if isinstance(cells, np.ndarray):
         if cells.dtype.kind == "f":

@@ -118,8 +118,20 @@ impl Run {
         Self { pool: None, state: self.state.clone() }
     }
 
+    /// Does two things, side by side if there are threads.
+    pub(crate) fn join<A: Send, B: Send>(
+        &self,
+        first: impl FnOnce() -> A + Send,
+        second: impl FnOnce() -> B + Send,
+    ) -> (A, B) {
+        match &self.pool {
+            Some(pool) => pool.join(first, second),
+            None => (first(), second()),
+        }
+    }
+
     /// Applies `work` to each item, in parallel, and keeps their order. Stops early when cancelled.
-    pub(crate) fn map<T: Send, R: Send>(
+    pub fn map<T: Send, R: Send>(
         &self,
         items: impl IntoIterator<Item = T>,
         work: impl Fn(T) -> R + Sync,

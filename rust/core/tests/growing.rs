@@ -127,6 +127,28 @@ proptest! {
     }
 
     #[test]
+    fn packed_lists_change_no_test_down_to_the_last_leaf(mut data in data(3..2_500), shape in 0..7, least in 1..4u32) {
+        for (row, value) in data.values.iter_mut().enumerate() {
+            *value = match shape {
+                0 => value.round(),
+                1 => *value + 1e9,
+                2 => (*value * 12.0).exp(),
+                3 => if row % 97 == 0 { 1e12 } else { *value },
+                4 => *value * 1e-300,
+                _ => *value,
+            };
+        }
+        data.weights = None;
+        let (table, criterion) = (data.table(), if shape < 6 { Criterion::SquaredError } else { Criterion::Gini });
+        let limits = Limits { min_samples_leaf: least.into(), ..Limits::default() };
+        let by = |search_path| {
+            let settings = Settings { search_path, limits, missing: Missing::Learned, ..Settings::default() };
+            grow(&data.examples(&table, criterion), &settings, &Run::default()).unwrap()
+        };
+        prop_assert_eq!(first_difference(&by(SearchPath::Auto), &by(SearchPath::Sorted)), None);
+    }
+
+    #[test]
     fn the_root_takes_the_best_cut_of_a_column(data in data(2..300)) {
         let (cells, values) = (&data.floats[0], &data.values);
         let loss = |keep: &dyn Fn(f64) -> bool| {

@@ -16,7 +16,7 @@ pub struct Numbering<const WORDS: usize> {
 
 impl<const WORDS: usize> Default for Numbering<WORDS> {
     fn default() -> Self {
-        Self { slots: vec![EMPTY; 512], entries: Vec::new() }
+        Self { slots: vec![EMPTY; 256], entries: Vec::new() }
     }
 }
 

@@ -7,11 +7,11 @@ mod arrow;
 mod codes;
 mod dictionary;
 mod objects;
+mod strings;
 
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::PyString;
 
 use dictionary::{Dictionary, Numbering};
 
@@ -20,36 +20,14 @@ type Vector<'py, T> = Bound<'py, PyArray1<T>>;
 const GAP: i32 = -1;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(code_strings, module)?)?;
+    module.add_function(wrap_pyfunction!(strings::code_strings, module)?)?;
+    module.add_function(wrap_pyfunction!(strings::sort_strings, module)?)?;
     module.add_function(wrap_pyfunction!(code_records, module)?)?;
     module.add_function(wrap_pyfunction!(objects::code_objects, module)?)?;
     module.add_function(wrap_pyfunction!(objects::read_numbers, module)?)?;
     module.add_function(wrap_pyfunction!(codes::recode, module)?)?;
     module.add_function(wrap_pyfunction!(codes::mark_held, module)?)?;
     module.add_function(wrap_pyfunction!(place_ticks, module)?)
-}
-
-#[pyfunction]
-fn code_strings<'py>(column: &Bound<'py, PyAny>) -> PyResult<(Vector<'py, i32>, Vec<Bound<'py, PyString>>)> {
-    fn code<'a, const WORDS: usize>(chunks: &[arrow::Chunk<'a>]) -> (Vec<i32>, Vec<&'a [u8]>) {
-        let mut dictionary = Dictionary::<WORDS>::default();
-        let mut codes = Vec::with_capacity(chunks.iter().map(arrow::Chunk::rows).sum());
-        for chunk in chunks {
-            chunk.code(&mut dictionary, &mut codes);
-        }
-        (codes, dictionary.distinct)
-    }
-
-    let py = column.py();
-    let strings = arrow::Strings::import(column)?;
-    let chunks = strings.chunks();
-    let (codes, distinct) = py.detach(|| match chunks.iter().map(arrow::Chunk::usual_length).max() {
-        Some(..8) => code::<1>(&chunks),
-        Some(..16) => code::<2>(&chunks),
-        _ => code::<4>(&chunks),
-    });
-    let distinct = distinct.iter().map(|text| PyString::from_bytes(py, text)).collect::<PyResult<_>>()?;
-    Ok((codes.into_pyarray(py), distinct))
 }
 
 #[pyfunction]

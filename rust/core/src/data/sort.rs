@@ -3,8 +3,11 @@
 //! Values are spread evenly over small integer keys between their least and greatest, radix-sorted by key,
 //! and the few that share a key are then put right by comparison.
 
+use std::hint::select_unpredictable;
+
 use super::Kind;
 use super::edges::low_bits;
+use crate::vector::widened;
 
 /// One row of a sorted list.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
@@ -29,6 +32,19 @@ impl Entry {
     }
 }
 
+/// An entry of a sorted list, in any form.
+pub trait Ranked: Copy {
+    /// Whether its rank is below another's.
+    fn is_below(self, other: Self) -> bool;
+}
+
+impl Ranked for Entry {
+    #[inline(always)]
+    fn is_below(self, other: Self) -> bool {
+        self.rank < other.rank
+    }
+}
+
 /// Divides a list into its known and its missing rows.
 #[inline]
 pub fn part_gaps(list: &[Entry]) -> (&[Entry], &[Entry]) {
@@ -44,11 +60,39 @@ pub fn part_gaps(list: &[Entry]) -> (&[Entry], &[Entry]) {
 #[derive(Debug, Default)]
 pub struct Sorter {
     spare: Vec<Entry>,
-    counts: Vec<u32>,
+    counts: Vec<[u32; DIGITS]>,
 }
 
+/// The most values of a digit.
+const DIGITS: usize = 1 << 11;
 /// How often a crowded key is spread again. Heavy tails need two or three rounds.
 const ROUNDS: u32 = 4;
+
+/// Keys of two digits, spread evenly over a range of values.
+#[derive(Clone, Copy)]
+struct Spread {
+    least: f64,
+    scale: f64,
+    top: f64,
+    /// The bits in a digit.
+    digit: u32,
+}
+
+impl Spread {
+    fn new(count: usize, (least, greatest): (f64, f64)) -> Self {
+        let digit = (count.max(2).ilog2() / 2 + 4).clamp(6, DIGITS.ilog2());
+        let top = f64::from((1u32 << (2 * digit)) - 1);
+        Self { least, scale: top / (greatest - least), top, digit }
+    }
+
+    #[inline(always)]
+    fn key(&self, value: f64) -> u32 {
+        let place = (value - self.least) * self.scale;
+        let place = if place > 0.0 { place } else { 0.0 };
+        let key = low_bits(if place < self.top { place } else { self.top }) as u32;
+        key >> self.digit << 16 | key & ((1 << self.digit) - 1)
+    }
+}
 
 impl Sorter {
     /// Fewer values than this are sorted by comparison.
@@ -66,83 +110,117 @@ impl Sorter {
             );
         }
         let known = values.iter().filter(|value| !value.is_nan()).count();
-        if known == values.len() {
-            list.iter_mut().zip(0..).for_each(|(entry, row)| entry.row = row);
+        let (spread, (list, gaps)) = (
+            Spread::new(
+                known,
+                widened(
+                    #[inline(always)]
+                    || finite_range(values),
+                ),
+            ),
+            list.split_at_mut(known),
+        );
+        let keyed = values.iter().zip(0..).map(|(&value, row)| Entry { row, rank: spread.key(value) });
+        if gaps.is_empty() {
+            widened(
+                #[inline(always)]
+                || {
+                    for (row, (entry, &value)) in list.iter_mut().zip(values).enumerate() {
+                        *entry = Entry { row: 0, rank: spread.key(value) }.with_row(row as u32);
+                    }
+                },
+            );
         } else {
-            let (mut next_known, mut next_gap) = (0, known);
-            for (value, row) in values.iter().zip(0..) {
+            let (mut next_known, mut next_gap) = (0, 0);
+            for (entry, value) in keyed.zip(values) {
                 let is_gap = value.is_nan();
-                list[if is_gap { next_gap } else { next_known }] = Entry { row, rank: Entry::GAP };
-                next_gap += usize::from(is_gap);
-                next_known += usize::from(!is_gap);
+                let (side, at, rank) = select_unpredictable(
+                    is_gap,
+                    (&mut *gaps, next_gap, Entry::GAP),
+                    (&mut *list, next_known, entry.rank),
+                );
+                side[at] = Entry { rank, ..entry };
+                (next_known, next_gap) = (next_known + usize::from(!is_gap), next_gap + usize::from(is_gap));
             }
         }
-        let list = &mut list[..known];
-        self.order(values, list, finite_range(values), ROUNDS);
-        let (mut rank, mut before) = (0, f64::NEG_INFINITY);
-        for entry in list {
-            let value = values[entry.row as usize];
-            rank += u32::from(value > before);
-            entry.rank = if kind == Kind::Ordered { rank } else { value as u32 };
-            before = value;
+        self.order(values, list, spread, ROUNDS);
+        if kind != Kind::Ordered {
+            list.iter_mut().for_each(|entry| entry.rank = values[entry.row as usize] as u32);
         }
     }
 
-    fn order(&mut self, values: &[f64], list: &mut [Entry], (least, greatest): (f64, f64), rounds: u32) {
+    /// Sorts entries whose ranks are the keys of `spread`, and ranks them from 0.
+    fn order(&mut self, values: &[f64], list: &mut [Entry], spread: Spread, rounds: u32) {
         let value = |entry: &Entry| values[entry.row as usize];
-        let digit = (list.len().max(2).ilog2() / 2 + 3).clamp(6, 11);
-        let top = f64::from((1u32 << (2 * digit)) - 1);
-        let scale = top / (greatest - least);
-        if list.len() < Self::FEW || rounds == 0 || !(scale > 0.0 && scale.is_finite()) {
-            return list.sort_unstable_by(|a, b| value(a).total_cmp(&value(b)));
+        if list.len() < Self::FEW || rounds == 0 || !(spread.scale > 0.0 && spread.scale.is_finite()) {
+            list.sort_unstable_by(|a, b| value(a).total_cmp(&value(b)));
+        } else {
+            self.radix_sort(list, spread.digit);
         }
-        let key = |entry: &Entry| low_bits(((value(entry) - least) * scale).clamp(0.0, top)) as u32;
-        self.radix_sort(list, digit, key);
-
-        let mut at = 1;
-        while let Some(fall) = list[at - 1..].windows(2).position(|pair| value(&pair[0]) > value(&pair[1])) {
-            at += fall;
-            let key = list[at].rank;
-            let start = at - list[..at].iter().rev().take_while(|entry| entry.rank == key).count();
-            at += list[at..].iter().take_while(|entry| entry.rank == key).count();
-            match &mut list[start..at] {
+        let mut ranked = 0;
+        while let Some(fall) = rank_while_rising(values, list, ranked) {
+            let key = spread.key(value(&list[fall]));
+            let shares_key = |entry: &&Entry| spread.key(value(entry)) == key;
+            ranked = fall - list[..fall].iter().rev().take_while(shares_key).count();
+            let end = fall + list[fall..].iter().take_while(shares_key).count();
+            match &mut list[ranked..end] {
                 [first, second] => std::mem::swap(first, second),
                 crowd => {
                     let widen = |(low, high): (f64, f64), value: f64| (low.min(value), high.max(value));
                     let range = crowd.iter().map(value).fold((f64::INFINITY, f64::NEG_INFINITY), widen);
-                    self.order(values, crowd, range, rounds - 1);
+                    let spread = Spread::new(crowd.len(), range);
+                    crowd.iter_mut().for_each(|entry| entry.rank = spread.key(value(entry)));
+                    self.order(values, crowd, spread, rounds - 1);
                 }
             }
         }
     }
 
-    /// Sorts by a key of two digits of `digit` bits, which it leaves in `rank`.
-    fn radix_sort(&mut self, list: &mut [Entry], digit: u32, key: impl Fn(&Entry) -> u32) {
-        let mask = (1usize << digit) - 1;
-        self.counts.clear();
-        self.counts.resize(2 << digit, 0);
-        let (low, high) = self.counts.split_at_mut(1 << digit);
-        for entry in list.iter_mut() {
-            entry.rank = key(entry);
-            low[entry.rank as usize & mask] += 1;
-            high[(entry.rank >> digit) as usize] += 1;
+    /// Sorts by a rank of two digits of `digit` bits, one in each half.
+    fn radix_sort(&mut self, list: &mut [Entry], digit: u32) {
+        self.counts.resize(2, [0; DIGITS]);
+        let [low, high] = &mut self.counts[..] else { unreachable!("there are two digits") };
+        [&mut *low, high].into_iter().for_each(|counts| counts[..1 << digit].fill(0));
+        let (low_digit, high_digit) =
+            (|key: u32| key as usize % DIGITS, |key: u32| (key >> 16) as usize % DIGITS);
+        for entry in &*list {
+            low[low_digit(entry.rank)] += 1;
+            high[high_digit(entry.rank)] += 1;
         }
+        low[..1 << digit].iter_mut().zip(high.iter_mut()).fold((0, 0), |starts, (low, high)| {
+            (starts.0 + std::mem::replace(low, starts.0), starts.1 + std::mem::replace(high, starts.1))
+        });
         if self.spare.len() < list.len() {
             self.spare.resize(list.len(), Entry::default());
         }
         let spare = &mut self.spare[..list.len()];
-        scatter(list, spare, low, |key| key as usize & mask);
-        scatter(spare, list, high, |key| (key >> digit) as usize);
+        scatter(list, spare, low, low_digit);
+        scatter(spare, list, high, high_digit);
     }
 }
 
+/// Ranks the entries that follow the first `ranked`, up to one whose value falls. Returns its position.
 #[inline]
-fn scatter(from: &[Entry], to: &mut [Entry], counts: &mut [u32], digit: impl Fn(u32) -> usize) {
-    counts.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
+fn rank_while_rising(values: &[f64], list: &mut [Entry], ranked: usize) -> Option<usize> {
+    let last = list.get(ranked.saturating_sub(1))?;
+    let (mut rank, mut before) = (if ranked == 0 { 0 } else { last.rank }, values[last.row as usize]);
+    for (entry, at) in list[ranked..].iter_mut().zip(ranked..) {
+        let value = values[entry.row as usize];
+        if value < before {
+            return Some(at);
+        }
+        rank += u32::from(value > before);
+        (entry.rank, before) = (rank, value);
+    }
+    None
+}
+
+#[inline]
+fn scatter(from: &[Entry], to: &mut [Entry], starts: &mut [u32; DIGITS], digit: impl Fn(u32) -> usize) {
     for &entry in from {
-        let next = &mut counts[digit(entry.rank)];
-        to[*next as usize] = entry;
-        *next += 1;
+        let next = &mut starts[digit(entry.rank)];
+        let at = std::mem::replace(next, *next + 1);
+        to[at as usize] = entry;
     }
 }
 
@@ -178,19 +256,15 @@ pub fn sorted_known(values: &[f64]) -> Vec<f64> {
 }
 
 /// The least and greatest of the finite values.
+#[inline(always)]
 pub fn finite_range(values: &[f64]) -> (f64, f64) {
-    const LANES: usize = 8;
-    let (mut least, mut greatest) = ([f64::INFINITY; LANES], [f64::NEG_INFINITY; LANES]);
-    let mut widen = |values: &[f64]| {
-        for ((least, greatest), &value) in least.iter_mut().zip(&mut greatest).zip(values) {
-            // Infinity times zero is NaN, which fails both comparisons.
-            let value = value * 0.0 + value;
-            *least = if value < *least { value } else { *least };
-            *greatest = if value > *greatest { value } else { *greatest };
-        }
-    };
-    let (chunks, rest) = values.as_chunks::<LANES>();
-    chunks.iter().for_each(|chunk| widen(chunk));
-    widen(rest);
-    (least.into_iter().fold(f64::INFINITY, f64::min), greatest.into_iter().fold(f64::NEG_INFINITY, f64::max))
+    // Whole numbers that sort as the floats do, since a compiler may reorder their comparisons.
+    let flip = |bits: i64| bits ^ ((bits >> 63) as u64 >> 1) as i64;
+    let (lowest, highest) = (flip(f64::NEG_INFINITY.to_bits() as i64), flip(f64::INFINITY.to_bits() as i64));
+    let (least, greatest) = values.iter().fold((highest, lowest), |(least, greatest), value| {
+        let key = flip(value.to_bits() as i64);
+        let (low, high) = if value.is_finite() { (key, key) } else { (highest, lowest) };
+        (least.min(low), greatest.max(high))
+    });
+    (f64::from_bits(flip(least) as u64), f64::from_bits(flip(greatest) as u64))
 }

@@ -53,7 +53,7 @@ pub fn grow(growth: &Growth<'_>, root: Node) -> Result<Builder> {
             None => drop(stack.pop()),
         }
     }
-    Ok(Builder::concat(runs))
+    Ok(Builder::concat_on(runs, growth.run))
 }
 
 impl Tasks<'_> {

@@ -63,6 +63,11 @@ impl<'a> Grower<'a> {
         Ok(Self { table: examples.table, plan, paths })
     }
 
+    /// Spares growing some of the subtrees that any pruning by training errors would cut.
+    pub fn seek_only_fewer_errors(&mut self) {
+        self.plan.seek_only_fewer_errors();
+    }
+
     /// What will hold for each of its trees.
     pub fn header(&self) -> Header {
         self.plan.header()

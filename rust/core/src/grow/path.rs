@@ -14,7 +14,7 @@ const BINNING: f64 = 2.0;
 const CHOOSING_A_COLUMNS_BINS: f64 = 20_000.0;
 const SORTING: f64 = 8.0;
 /// What a level of the tree saves by tallying bins in place of scanning and dividing lists.
-const SAVED_PER_LEVEL: f64 = 1.8;
+const SAVED_PER_LEVEL: f64 = 1.2;
 /// The same for a tallied column, where only the smaller child need be tallied.
 const SAVED_BY_SUBTRACTING: f64 = 0.4;
 
@@ -52,7 +52,7 @@ impl Paths {
         let (tallied, listed): (Vec<u32>, Vec<u32>) = plan.columns.iter().partition(|&&column| {
             can_tally
                 && takes_all
-                && matches!(table.kinds()[column as usize], Kind::Categorical(..=MOST_CATEGORIES))
+                && matches!(table.kinds()[column as usize], Kind::Categorical(count) if count <= crate::knob(2, MOST_CATEGORIES as f64) as u32)
         });
         let mut paths = Self { inherits_lists, tallied, listed, ..Self::default() };
 
@@ -127,7 +127,8 @@ impl Paths {
         let levels =
             plan.settings.limits.max_depth.map_or(64, |max| max.saturating_sub(depth as usize).min(64))
                 as i32;
-        let saved_per_level = self.cost_of(rows, SAVED_PER_LEVEL, SAVED_BY_SUBTRACTING);
+        let saved_per_level =
+            self.cost_of(rows, crate::knob(0, SAVED_PER_LEVEL), crate::knob(1, SAVED_BY_SUBTRACTING));
         let to_the_end = (2f64.powi(levels) - 1.0) * per_histogram;
         plan.settings.search_path == SearchPath::Binned
             || per_histogram * (1.0 + outlay) < saved_per_level

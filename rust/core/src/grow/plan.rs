@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::policy::Policy;
-use super::{Algorithm, Settings, Splitter};
+use super::{Algorithm, Missing, Settings, Splitter};
 use crate::data::{Examples, Kind, Target, finite_range};
 use crate::error::ensure;
 use crate::impurity::{Answers, FAINT_WEIGHT, Formula, LogTable, Shape};
@@ -32,6 +32,8 @@ pub struct Plan<'a> {
     pub repeats_rows: bool,
     /// Whether some nodes may need their weights scaled, which only the sorted search does.
     pub has_faint_weights: bool,
+    /// A node with at most this many rows outside its largest class is a leaf.
+    pub idle_errors: f64,
     given_weights: Option<&'a [f64]>,
 }
 
@@ -143,10 +145,24 @@ impl<'a> Plan<'a> {
             impurity_unit: 1.0 / value_scale / if is_squared { value_scale } else { 1.0 } / outputs as f64,
             repeats_rows: settings.algorithm == Algorithm::Id3 && examples.weights.is_some_and(is_whole),
             has_faint_weights: !policy.weights_are_counts && extent.least_weight < FAINT_WEIGHT * heaviest,
+            idle_errors: 0.0,
             given_weights: examples.weights,
             settings: settings.clone(),
             policy,
         })
+    }
+
+    /// Leaves out the subtrees that could not get fewer training rows wrong than their root does. To do that, a
+    /// leaf needs more rows of another class than of the root's, and so more than half of `min_samples_leaf`.
+    pub fn seek_only_fewer_errors(&mut self) {
+        let (settings, shape) = (&self.settings, self.answers.formula.shape);
+        let has_whole_leaves = settings.algorithm == Algorithm::Cart
+            && !matches!(settings.missing, Missing::Fractional | Missing::Stop)
+            && self.answers.weights.is_none();
+        let is_free = self.rules.monotonic.is_empty() && settings.limits.max_leaf_nodes.is_none();
+        if shape.has_classes() && shape.outputs == 1 && has_whole_leaves && is_free {
+            self.idle_errors = (settings.limits.min_samples_leaf / 2.0).floor();
+        }
     }
 
     /// How many columns each node draws, unless it searches them all.

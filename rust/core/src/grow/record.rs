@@ -72,6 +72,7 @@ impl Weighing {
             formula: &self.sample.formula,
             total: &self.total,
             mass: self.mass,
+            ceiling: self.mass,
             weight_unit: self.unit,
             least: Size { count: f64::NEG_INFINITY, weight: f64::NEG_INFINITY },
             bounds: (f64::NEG_INFINITY, f64::INFINITY),

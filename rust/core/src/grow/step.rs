@@ -9,7 +9,7 @@ use super::path::Paths;
 use super::policy::Ballot;
 use super::record::Weighing;
 use crate::data::{Bins, RowSpan, Rows, Table, Target};
-use crate::impurity::{Formula, Size, WEIGHT};
+use crate::impurity::{Formula, SUMS, Size, WEIGHT};
 use crate::split::binned::{Binned, Histogram, Picked, Shortlist};
 use crate::split::sorted::{self, Lists, Moves, Source};
 use crate::split::{Candidate, Contest, Random, Scratch, Terms, tallied};
@@ -293,7 +293,9 @@ impl<'a> Growth<'a> {
     #[inline]
     pub fn is_pure_enough(&self, weighing: &Weighing) -> bool {
         let least = self.plan.settings.limits.min_impurity;
-        least > 0.0 && weighing.summary(self.plan).impurity < least * (1.0 - TOLERANCE)
+        let errors = || weighing.total[WEIGHT] - weighing.total[SUMS..].iter().copied().fold(0.0, f64::max);
+        (least > 0.0 && weighing.summary(self.plan).impurity < least * (1.0 - TOLERANCE))
+            || (self.plan.idle_errors > 0.0 && errors() <= self.plan.idle_errors)
     }
 
     #[inline]

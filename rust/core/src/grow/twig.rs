@@ -2,11 +2,12 @@
 //!
 //! Most of a tree's nodes are in twigs, and hold too few rows to pay for buffers of their own.
 
-use super::step::{Decision, Growth, Index, Node, UNBOUNDED, Worker};
-use super::{Algorithm, Missing, Splitter};
+use super::step::{Growth, Index, Node, UNBOUNDED, Worker};
+use super::{Algorithm, Missing, SearchPath, Splitter};
 use crate::Result;
 use crate::data::{Kind, RowSpan, Target};
-use crate::split::sorted::packed::{MOST_ROWS, Packed, Span};
+use crate::split::Cut;
+use crate::split::sorted::packed::{self, MOST_ROWS, Packed, Span};
 use crate::split::sorted::{Lists, Source};
 use crate::tree::{Builder, Criterion};
 
@@ -25,7 +26,8 @@ impl Twigs {
         let shape = plan.answers.formula.shape;
         let ordered = plan.rules.kinds.iter().filter(|&&kind| kind == Kind::Ordered).count();
         let suits = settings.algorithm == Algorithm::Cart
-            && settings.splitter == Splitter::Best
+            && settings.search_path == SearchPath::Auto
+ && settings.splitter == Splitter::Best
             && matches!(settings.missing, Missing::Learned | Missing::Impute)
             && matches!(shape.criterion, Criterion::SquaredError | Criterion::Gini)
             && shape.outputs == 1
@@ -34,7 +36,11 @@ impl Twigs {
             && plan.columns_drawn().is_none()
             && !growth.table.is_sparse()
             && 2 * ordered >= listed.len();
-        Some(Self { packed: suits.then(Packed::new)??, stack: Vec::new(), ids: Vec::new() })
+        Some(Self {
+            packed: suits.then(|| Packed::new(plan.columns.len()))??,
+            stack: Vec::new(),
+            ids: Vec::new(),
+        })
     }
 
     /// Whether a node can be a twig, and has enough levels below it to repay the packing.
@@ -53,7 +59,7 @@ impl Twigs {
             let second = own.find(|&label| Some(label) != first);
             own.all(|label| [first, second].contains(&Some(label)))
         };
-        (3..=MOST_ROWS).contains(&rows)
+        (3..=crate::knob(3, MOST_ROWS as f64) as usize).contains(&rows)
             && plan.settings.limits.max_depth.is_none_or(|most| node.depth as usize + 2 <= most)
             && is_sorted()
             && has_two_classes_at_most()
@@ -77,44 +83,55 @@ impl Twigs {
         while let Some((mut span, depth)) = self.stack.pop() {
             self.packed.call_roll(span, &mut self.ids);
             let rows = RowSpan { ids: &self.ids, fractions: &[] };
-            let decision = match growth.must_be_leaf(rows, depth) {
+            let children = match growth.must_be_leaf(rows, depth) {
                 true => None,
-                false => split(growth, (&mut self.packed, &mut span), rows, worker)?,
+                false => split(growth, (&mut self.packed, &mut span), rows, worker, nodes)?,
             };
-            let Some(Decision { summary, split, .. }) = decision else {
-                growth.add_leaf(rows, UNBOUNDED, worker, nodes);
-                continue;
-            };
-            nodes.push(summary, Some(split), &[], &worker.values);
-            self.stack.extend(self.packed.divide(span, &worker.places).map(|child| (child, depth + 1)));
+            match children {
+                Some(children) => self.stack.extend(children.map(|child| (child, depth + 1))),
+                None => growth.add_leaf(rows, UNBOUNDED, worker, nodes),
+            }
         }
         Ok(())
     }
 }
 
-/// Finds a node's split, if it is to have one, and leaves the places of its rows in the worker.
+/// Adds a node with its split, if it is to have one, and returns its children.
 #[inline]
 fn split(
     growth: &Growth<'_>,
     (packed, span): (&mut Packed, &mut Span),
     rows: RowSpan<'_>,
     worker: &mut Worker,
-) -> Result<Option<Decision>> {
+    nodes: &mut Builder,
+) -> Result<Option<[Span; 2]>> {
     let Worker { weighing, scratch, contest, places, values, .. } = worker;
     growth.run.check()?;
     weighing.of_rows(growth.plan, rows);
     if growth.is_pure_enough(weighing) {
         return Ok(None);
     }
-    let (terms, source) =
-        (&growth.terms(weighing, UNBOUNDED, 0), Source { bins: None, ..growth.source(rows.ids) });
+    let terms = &mut growth.terms(weighing, UNBOUNDED, 0);
+    terms.ceiling = packed::ceiling(terms);
     contest.reset(terms);
-    packed.search(span, (terms, source), scratch, contest);
+    packed.search(span, (terms, Source { bins: None, ..growth.source(rows.ids) }), scratch, contest);
     growth.search_tallied(terms, rows.ids, scratch, contest)?;
-    let Some(winner) = growth.choose(contest, terms) else { return Ok(None) };
-    let lists = packed.lists_with(*span, winner.column);
-    let (split, position) = growth.make_split(winner, terms, Some((source, lists)), places)?;
-    growth.place_by_lists(&split, position, (rows.ids, lists), places);
+    let Some(mut winner) = growth.choose(contest, terms) else { return Ok(None) };
+
+    let mut children = None;
+    if let Cut::After(at) = winner.cut {
+        let value = |position: usize| growth.table.value(rows.ids[position] as usize, winner.column as usize);
+        let [low, high] = packed.mark_cut(*span, &winner, at as usize).map(value);
+        // Dividing first leaves time for those two values to arrive from memory.
+        (children, winner.cut) = (Some(packed.divide(*span)), Cut::Between(low, high));
+    }
+    let (split, _) = growth.make_split(winner, terms, None, places)?;
+    if children.is_none() {
+        growth.place_by_lists(&split, None, (rows.ids, packed.lists_with(*span, split.test.column)), places);
+        packed.mark_places(*span, places);
+        children = Some(packed.divide(*span));
+    }
     weighing.values(growth.plan, UNBOUNDED, values);
-    Ok(Some(Decision { summary: weighing.summary(growth.plan), split, position }))
+    nodes.push(weighing.summary(growth.plan), Some(split), &[], values);
+    Ok(children)
 }

@@ -150,7 +150,10 @@ impl Sample {
         classes.clear();
         self.formula.centre.clear();
         if self.formula.shape.has_classes() {
-            if slots.len() <= self.labels.len() {
+            if let (1, [_, _]) = (outputs, &*slots) {
+                let seconds = self.labels.iter().sum::<u32>() as usize;
+                classes.extend([0, 1].into_iter().filter(|&class| seconds != [self.len, 0][class as usize]));
+            } else if slots.len() <= self.labels.len() {
                 self.labels.iter().for_each(|&class| slots[class as usize] = 1);
                 classes.extend((0..slots.len() as u32).filter(|&class| slots[class as usize] == 1));
             } else {
@@ -168,6 +171,11 @@ impl Sample {
             classes.iter().for_each(|&class| slots[class as usize] = 0);
             self.formula.shape = Shape::new(criterion, outputs, classes.len());
             self.spell_out_two_classes();
+        } else if outputs == 1 && self.weights.is_empty() {
+            let first = self.values[0];
+            let centre = first + self.values.iter().map(|value| value - first).sum::<f64>() / self.len as f64;
+            self.formula.centre.push(centre);
+            self.measure_from_centre();
         } else {
             for output in 0..outputs {
                 // Measured from the first value, equal values have exactly that mean.
@@ -200,7 +208,7 @@ impl Sample {
     /// Two classes can be scanned by the variance of the label: Gini is twice that, and it bounds entropy.
     pub fn spell_out_two_classes(&mut self) {
         if self.formula.shape.has_two_classes() {
-            self.values.extend(self.labels.iter().map(|&label| f64::from(label)));
+            self.values.extend(self.labels.iter().map(|&label| f64::from(label as i32)));
         }
     }
 
@@ -271,6 +279,10 @@ impl Sample {
         let size = rows.len() as f64;
         if shape.outputs > 1 || shape.criterion == Criterion::Poisson {
             rows.for_each(|row| self.add_row(shape, row, tally));
+        } else if !shape.has_classes() && self.weights.is_empty() {
+            let add = |(sum, squares): (f64, f64), value: f64| (sum + value, squares + value * value);
+            let (sum, squares) = rows.map(|row| self.values[row]).fold((0.0, 0.0), add);
+            super::add(tally, &[size, size, sum, squares]);
         } else if !shape.has_classes() {
             let mut sums = [0.0; 4];
             rows.for_each(|row| self.add_row(Shape::new(Criterion::SquaredError, 1, 0), row, &mut sums));

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use super::sweep::Sweep;
-use super::{Candidate, Contest, Cut, GapSide, Judging, Random};
+use super::kernels::Variance;
+use super::sweep::{Gaps, Sides, Sweep};
+use super::{Candidate, Contest, Cut, GapSide, Judging, Random, Terms};
 use crate::TOLERANCE;
 use crate::data::{Entry, Kind, Sorter};
-use crate::impurity::{COUNT, SUMS, Sample, Size, WEIGHT, xlogx};
+use crate::impurity::{COUNT, SUMS, Sample, Size, WEIGHT, specialised, xlogx};
 use crate::settings::{Missing, Splitter};
 use crate::tree::{CategoryMap, Grouping};
 
@@ -21,11 +22,32 @@ pub struct Groups {
     width: usize,
     /// Where each value's rows end in the sorted list, if there is one.
     ends: Vec<usize>,
+    /// For each size, the tally of the last subset tried.
+    lefts: Vec<f64>,
     /// Pairs of a key and a group, sorted.
     order: Vec<(f64, u32)>,
     keys: Vec<f64>,
     sorted: Vec<Entry>,
     sorter: Sorter,
+}
+
+/// The gain of a branch for each code and one for the gaps, which no test of the column exceeds.
+#[inline]
+pub fn many_way_ceiling(terms: &Terms<'_>, bins: &[f64], gaps: &[f64]) -> f64 {
+    let formula = terms.formula;
+    specialised!(formula.shape, shape => {
+        let (mut scores, mut held) = (0.0, 0);
+        let mut take = |tally: &[f64]| {
+            // An empty bin scores nothing, and asking costs more than scoring unless scores are dear.
+            if Variance::serves(shape) || tally[COUNT] > 0.0 {
+                scores += formula.score_as(shape, tally);
+            }
+            held += u32::from(tally[COUNT] > 0.0);
+        };
+        bins.chunks_exact(shape.width).for_each(&mut take);
+        take(gaps);
+        if held > 1 { scores - (shape.loss(terms.total) - terms.mass) } else { f64::NEG_INFINITY }
+    })
 }
 
 impl Groups {
@@ -36,13 +58,22 @@ impl Groups {
         self.width = width;
     }
 
-    /// From a tally per code.
-    pub fn load_bins(&mut self, bins: &[f64], width: usize) {
-        self.clear(width);
-        for (tally, code) in bins.chunks_exact(width).zip(0..).filter(|(tally, _)| tally[COUNT] > 0.0) {
+    /// Searches a column from the tally of each code, and that of the gaps.
+    pub fn search_bins(
+        &mut self,
+        terms: &Terms<'_>,
+        column: u32,
+        (bins, gaps): (&[f64], &[f64]),
+        sides: &mut Sides,
+        contest: &mut Contest,
+    ) {
+        self.clear(gaps.len());
+        for (tally, code) in bins.chunks_exact(gaps.len()).zip(0..).filter(|(tally, _)| tally[COUNT] > 0.0) {
             self.codes.push(code);
             self.tallies.extend_from_slice(tally);
         }
+        self.search(&[], &mut Sweep::new(terms, column, Gaps::Tally(gaps), sides), contest);
+        contest.close_column(terms);
     }
 
     /// From known rows sorted by code.
@@ -153,13 +184,25 @@ impl Groups {
         });
     }
 
-    fn every_subset(&self, rows: &[Entry], sweep: &mut Sweep<'_>, contest: &mut Contest) {
+    fn every_subset(&mut self, rows: &[Entry], sweep: &mut Sweep<'_>, contest: &mut Contest) {
         let is_left = |mask: usize, group: usize| (mask << 1 | 1) >> group & 1 == 1;
-        for mask in (0..(1 << (self.codes.len() - 1)) - 1).take_while(|_| sweep.terms.run.check().is_ok()) {
-            sweep.restart(sweep.side == GapSide::Left);
-            (0..self.codes.len())
-                .filter(|&group| is_left(mask, group))
-                .for_each(|g| self.move_left(g, rows, sweep));
+        let width = self.width;
+        self.lefts.resize(self.codes.len() * width, 0.0);
+        for mask in
+            (0..(1usize << (self.codes.len() - 1)) - 1).take_while(|_| sweep.terms.run.check().is_ok())
+        {
+            let size = mask.count_ones() as usize;
+            if mask > 0 && sweep.is_plain() {
+                // The last subset that was one smaller is this one without its lowest bit.
+                sweep.left.copy_from_slice(&self.lefts[(size - 1) * width..][..width]);
+                self.move_left(mask.trailing_zeros() as usize + 1, rows, sweep);
+            } else {
+                sweep.restart(sweep.side == GapSide::Left);
+                (0..self.codes.len())
+                    .filter(|&group| is_left(mask, group))
+                    .for_each(|g| self.move_left(g, rows, sweep));
+            }
+            self.lefts[size * width..][..width].copy_from_slice(sweep.left);
             sweep.offer(contest, Cut::After(mask as u32));
         }
         contest.spell_out(sweep.column, |record, mask| {

@@ -12,6 +12,9 @@ use crate::J48_TOLERANCE;
 use crate::impurity::{WEIGHT, xlogx};
 use crate::tree::CategoryMap;
 
+/// Gains within this share of the tolerance differ by rounding alone, so the later need not be entered.
+const ROUNDING: f64 = 1e-3;
+
 /// Where a test sends the node's rows whose value is missing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum GapSide {
@@ -101,7 +104,9 @@ impl Contest {
 
     #[inline]
     fn start_afresh(&mut self) {
-        self.records.clear();
+        if !self.records.is_empty() {
+            self.records.clear();
+        }
         self.notes = Notes::default();
         self.bar = if self.margin > 0.0 { self.margin } else { f64::NEG_INFINITY };
     }
@@ -118,7 +123,15 @@ impl Contest {
         let earlier = self.records.iter().rev().find(|record| record.column <= column);
         self.bar = earlier.map_or((self.best() - self.tolerance).next_down(), |record| record.gain);
         // A ceiling has its rounding errors. They may hide a tie with a later test, which this one would win.
-        ceiling > self.bar + self.tolerance * if earlier.is_some() { 1e-3 } else { -0.25 }
+        ceiling > self.bar + self.tolerance * if earlier.is_some() { ROUNDING } else { -0.25 }
+    }
+
+    /// Turns to a column that follows all those entered. Only its gains above `floor` are of interest.
+    #[cfg(target_arch = "x86_64")]
+    #[inline]
+    pub fn move_on(&mut self, floor: f64) {
+        let tie = self.best() + self.tolerance * ROUNDING;
+        self.bar = if tie > floor { tie } else { floor };
     }
 
     /// Has `search` offer the tests of those rising columns that their `ceilings` leave a chance. The most
@@ -239,8 +252,9 @@ impl Contest {
 
     #[inline]
     pub fn take_winner(&mut self) -> Option<Candidate> {
-        self.records.truncate(1);
-        self.records.pop_front()
+        let winner = self.records.pop_front();
+        while self.records.pop_back().is_some() {}
+        winner
     }
 }
 

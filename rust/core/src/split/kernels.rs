@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::sweep::Sweep;
 use super::{Candidate, Contest, Cut, GapSide};
-use crate::data::Entry;
+use crate::data::{Entry, Ranked};
 use crate::impurity::{COUNT, SUMS, Sample, Shape, WEIGHT, add, xlogx};
 use crate::tree::Criterion;
 use crate::vector::widened;
@@ -126,17 +126,18 @@ impl<'a> Variance<'a> {
         contest: &mut Contest,
     ) {
         match &self.sample.weights[..] {
-            [] => self.scan_with::<false>(test, start, rows, cuts, contest),
-            _ => self.scan_with::<true>(test, start, rows, cuts, contest),
+            [] => self.scan_by::<false, _>(test, start, (rows, |entry| entry.row as usize), cuts, contest),
+            _ => self.scan_by::<true, _>(test, start, (rows, |entry| entry.row as usize), cuts, contest),
         }
     }
 
+    /// The same for a list in any form, where `row_of` gives a position in the sample.
     #[inline(always)]
-    fn scan_with<const WEIGHTED: bool>(
+    pub fn scan_by<const WEIGHTED: bool, T: Ranked>(
         &self,
         (column, side): (u32, GapSide),
         (mut left_weight, left_sum): (f64, f64),
-        rows: &[Entry],
+        (rows, row_of): (&[T], impl Fn(&T) -> usize),
         cuts: Range<usize>,
         contest: &mut Contest,
     ) {
@@ -145,7 +146,7 @@ impl<'a> Variance<'a> {
         let mut d = left_sum * weight - left_weight * sum;
         let mut bar = contest.bar * divisor;
         for (at, entry) in rows[..cuts.end].iter().enumerate() {
-            let row = entry.row as usize;
+            let row = row_of(entry);
             let row_weight = if WEIGHTED { sample.size(row).weight } else { 1.0 };
             d += row_weight * (values[row] * weight - sum);
             left_weight += row_weight;
@@ -153,12 +154,29 @@ impl<'a> Variance<'a> {
             let right_weight =
                 if WEIGHTED { (weight - left_weight).max(weight * 1e-15) } else { weight - left_weight };
             let sides = left_weight * right_weight;
-            if d * d > bar * sides && entry.rank != rows[at + 1].rank && at >= cuts.start {
+            if d * d > bar * sides && entry.is_below(rows[at + 1]) && at >= cuts.start {
                 let gain = d * d / (sides * divisor);
                 contest.offer(Candidate { column, cut: Cut::After(at as u32), side, gain, left_weight });
                 bar = contest.bar * divisor;
             }
         }
+    }
+
+    /// The gain of the best way to part a few rows of weight 1, which is at some value of their target.
+    #[cfg(target_arch = "x86_64")]
+    #[inline]
+    pub fn best_conceivable(&self) -> f64 {
+        let values = &self.sample.values;
+        values.iter().fold(0.0, |best, top| {
+            let take = |(count, sum): (f64, f64), value: &f64| {
+                let share = f64::from(u8::from(value <= top));
+                (count + share, sum + share * value)
+            };
+            let (count, sum) = values.iter().fold((0.0, 0.0), take);
+            let d = sum * self.weight - count * self.sum;
+            let gain = d * d / (count * (self.weight - count).max(1.0) * self.divisor);
+            if gain > best { gain } else { best }
+        })
     }
 }
 

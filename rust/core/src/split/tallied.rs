@@ -4,11 +4,10 @@
 //! give a ceiling, the gain of a branch per value, so that most columns need no further look.
 
 use super::binned::{Binned, tally_bundle};
-use super::sweep::{Gaps, Sweep};
+use super::categories::many_way_ceiling;
 use super::{Contest, Judging, Scratch, Terms};
 use crate::Result;
 use crate::data::{BUNDLE, Bins};
-use crate::impurity::{COUNT, specialised};
 
 /// The most categories in a column that is tallied.
 pub const MOST_CATEGORIES: u32 = 32;
@@ -31,7 +30,7 @@ pub fn search(
     contest: &mut Contest,
 ) -> Result<()> {
     let is_overall = terms.rules.judging == Judging::Overall;
-    if is_overall && !contest.admits(columns[0], terms.mass) {
+    if is_overall && !contest.admits(columns[0], terms.ceiling) {
         return Ok(());
     }
     let Scratch { tallied: Buffers { bundles, ceilings }, sides, groups, .. } = scratch;
@@ -44,32 +43,23 @@ pub fn search(
         terms.run.map(jobs, tally)?;
     }
 
-    let (formula, width) = (terms.formula, terms.total.len());
+    let width = terms.total.len();
     let tallies_of = |column: u32| {
         let seat = &data.bins.seats[column as usize];
-        &bundles[seat.bundle][seat.bins.start * width..seat.bins.end * width]
+        bundles[seat.bundle][seat.bins.start * width..seat.bins.end * width]
+            .split_at((seat.bins.len() - 1) * width)
     };
     let mut search = |at: usize, contest: &mut Contest| {
-        let tallies = tallies_of(columns[at]);
-        let (known, gaps) = tallies.split_at(tallies.len() - width);
-        groups.load_bins(known, width);
-        groups.search(&[], &mut Sweep::new(terms, columns[at], Gaps::Tally(gaps), sides), contest);
-        contest.close_column(terms);
+        groups.search_bins(terms, columns[at], tallies_of(columns[at]), sides, contest)
     };
     if is_overall {
-        let base = -formula.score(terms.total);
         ceilings.clear();
-        specialised!(formula.shape, shape => ceilings.extend(columns.iter().map(|&column| {
-            let (mut gain, mut held) = (base, 0);
-            for tally in tallies_of(column).chunks_exact(shape.width) {
-                // An empty bin scores nothing, and asking costs more than scoring unless scores are dear.
-                if shape.width == 4 || tally[COUNT] > 0.0 {
-                    gain += formula.score_as(shape, tally);
-                }
-                held += u32::from(tally[COUNT] > 0.0);
-            }
-            if held > 1 { gain } else { f64::NEG_INFINITY }
-        })));
+        ceilings.extend(
+            columns
+                .iter()
+                .map(|&column| tallies_of(column))
+                .map(|(bins, gaps)| many_way_ceiling(terms, bins, gaps).min(terms.ceiling)),
+        );
         contest.sift(ceilings, |at| columns[at], search);
     } else {
         (0..columns.len()).for_each(|at| search(at, contest));

@@ -61,6 +61,8 @@ pub struct Terms<'a> {
     /// The tally of the node's rows.
     pub total: &'a [f64],
     pub mass: f64,
+    /// No test gains more.
+    pub ceiling: f64,
     /// The grower's weight for one unit of these tallies.
     pub weight_unit: f64,
     /// The least that a branch must hold, slackened.

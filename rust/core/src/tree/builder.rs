@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{ClassWeight, Header, Node, Split, Summary, Tree};
+use crate::Run;
 
 /// A run of nodes in preorder. Runs made on different threads are joined with [`Builder::concat`].
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -32,20 +33,24 @@ impl Builder {
     }
 
     /// Joins runs end to end.
-    pub fn concat(mut runs: Vec<Self>) -> Self {
-        fn join<T>(runs: &mut [Builder], part: impl Fn(&mut Builder) -> &mut Vec<T>) -> Vec<T> {
-            let length: usize = runs.iter_mut().map(|run| part(run).len()).sum();
-            let mut all = runs.first_mut().map(|first| std::mem::take(part(first))).unwrap_or_default();
+    pub fn concat(runs: Vec<Self>) -> Self {
+        Self::concat_on(runs, &Run::default())
+    }
+
+    /// The same, on several threads.
+    pub(crate) fn concat_on(runs: Vec<Self>, run: &Run) -> Self {
+        fn join<T>(parts: Vec<Vec<T>>) -> Vec<T> {
+            let (length, mut parts) = (parts.iter().map(Vec::len).sum::<usize>(), parts.into_iter());
+            let mut all = parts.next().unwrap_or_default();
             all.reserve_exact(length - all.len());
-            runs.iter_mut().for_each(|run| all.extend(std::mem::take(part(run))));
+            parts.for_each(|part| all.extend(part));
             all
         }
-        Self {
-            nodes: join(&mut runs, |run| &mut run.nodes),
-            splits: join(&mut runs, |run| &mut run.splits),
-            class_weights: join(&mut runs, |run| &mut run.class_weights),
-            values: join(&mut runs, |run| &mut run.values),
-        }
+        let (nodes, splits, class_weights, values) =
+            runs.into_iter().map(|run| (run.nodes, run.splits, run.class_weights, run.values)).collect();
+        let (splits, (nodes, class_weights, values)) =
+            run.join(|| join(splits), || (join(nodes), join(class_weights), join(values)));
+        Self { nodes, splits, class_weights, values }
     }
 
     /// Links the nodes, or gives `None` if they are not exactly one tree.

@@ -4,7 +4,7 @@
 //! losses at the nodes then give the loss at every alpha.
 
 use super::weakest_links::Curve;
-use super::{Choice, PruningTable, WeakestLinks};
+use super::{Choice, Cost, PruningTable, WeakestLinks};
 use crate::data::{Examples, deal_in_two};
 use crate::error::ensure;
 use crate::grow::{Grower, Settings};
@@ -38,7 +38,10 @@ pub fn cross_validate(
 ) -> Result<(Tree, PruningTable)> {
     let plan = Plan::new(examples, folds)?;
     let trees = plan.count() + 1;
-    let grower = Grower::for_trees(examples, settings, trees, run)?;
+    let mut grower = Grower::for_trees(examples, settings, trees, run)?;
+    if choice.cost == Cost::Error {
+        grower.seek_only_fewer_errors();
+    }
     let scoring = Some(Scoring::resolve(choice.scoring, &grower.header())?);
     let grow_fold = |fold, run: &Run| {
         let (train, test) = plan.rows(examples, fold);

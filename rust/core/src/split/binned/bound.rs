@@ -4,6 +4,8 @@ use super::Histogram;
 use crate::Result;
 use crate::data::{Binning, Bins, Kind};
 use crate::impurity::{COUNT, Formula, SUMS, Shape, WEIGHT, add, specialised, xlogx};
+use crate::split::categories::many_way_ceiling;
+use crate::split::kernels::Variance;
 use crate::split::sweep::{Gaps, Sweep};
 use crate::split::{Contest, Judging, Scratch, Terms};
 use crate::tree::Criterion;
@@ -31,7 +33,7 @@ pub enum Prospect {
 struct Ceiling {
     /// Of the cut just after it, if that is allowed.
     edge: f64,
-    /// Of any cut inside it.
+    /// Of any cut inside it, or for a whole categorical column, of any test.
     inside: f64,
 }
 
@@ -54,29 +56,67 @@ struct Survey {
     best: Ceiling,
 }
 
+impl Survey {
+    /// Searches a categorical column for tests that reach the floor, and returns the best gain.
+    fn search_categories(
+        &mut self,
+        terms: &Terms<'_>,
+        bins: &Bins,
+        histogram: &Histogram,
+        floor: f64,
+    ) -> f64 {
+        if terms.rules.judging == Judging::Overall {
+            self.contest.bar = floor;
+        }
+        let (Scratch { groups, sides, .. }, tallies) =
+            (&mut Scratch::default(), histogram.column(bins, self.column as usize));
+        groups.search_bins(terms, self.column, tallies, sides, &mut self.contest);
+        self.contest.best()
+    }
+}
+
 impl Shortlist {
     /// Bounds the rising `columns`.
     pub fn new(terms: &Terms<'_>, bins: &Bins, histogram: &Histogram, columns: &[u32]) -> Result<Self> {
         let share = columns.len().div_ceil(4 * terms.run.threads()).max(4);
-        let surveys = terms.run.map(columns.chunks(share), |columns| {
+        let mut surveys = terms.run.map(columns.chunks(share), |columns| {
             let scratch = &mut Scratch::default();
             columns.iter().map(|&column| survey(terms, bins, histogram, column, scratch)).collect::<Vec<_>>()
         })?;
-        let best =
-            surveys.iter().flatten().fold(f64::MIN, |best, s| best.max(s.best.edge).max(s.contest.bar));
+        let mut best = surveys
+            .iter()
+            .flatten()
+            .fold(f64::MIN, |best, survey| best.max(survey.best.edge).max(survey.contest.best()));
+        // The categorical column with the highest ceiling goes first, and may rule out all the rest.
+        let mut categorical = Vec::from_iter(
+            surveys
+                .iter_mut()
+                .flatten()
+                .filter(|survey| terms.rules.kinds[survey.column as usize] != Kind::Ordered),
+        );
+        categorical.sort_by(|a, b| b.best.inside.total_cmp(&a.best.inside));
+        let one = categorical.len().min(1);
+        let (first, rest) = categorical.split_at_mut(one);
+        for round in [first, rest] {
+            let floor = best - SLACK * terms.tolerance();
+            let open = round.iter_mut().filter(|survey| survey.best.inside >= floor);
+            let found =
+                terms.run.map(open, |survey| survey.search_categories(terms, bins, histogram, floor))?;
+            best = found.into_iter().fold(best, f64::max);
+        }
         let floor = best - SLACK * terms.tolerance();
 
         let narrow = |survey: Survey, scratch: &mut Scratch| {
             let column = survey.column as usize;
             let prospect = if terms.rules.kinds[column] != Kind::Ordered {
-                Prospect::Searched(survey.contest)
+                survey.contest.has_test().then_some(Prospect::Searched(survey.contest))?
             } else if terms.rules.judging != Judging::Overall {
                 Prospect::Bins(vec![true; bins.binnings[column].known()])
-            } else if survey.best.edge.max(survey.best.inside).max(survey.contest.bar) >= floor {
+            } else if survey.best.edge.max(survey.best.inside).max(survey.contest.best()) >= floor {
                 let (tallies, gaps) = histogram.column(bins, column);
                 let sweep = &mut Sweep::new(terms, survey.column, Gaps::Tally(gaps), &mut scratch.sides);
                 let marks = mark_bins(sweep, tallies, &survey.ceilings, floor);
-                (marks.contains(&true) || survey.contest.bar >= floor).then_some(Prospect::Bins(marks))?
+                (marks.contains(&true) || survey.contest.best() >= floor).then_some(Prospect::Bins(marks))?
             } else {
                 return None;
             };
@@ -112,18 +152,20 @@ fn survey(
     scratch: &mut Scratch,
 ) -> Survey {
     let (tallies, gaps) = histogram.column(bins, column as usize);
-    let sweep = &mut Sweep::new(terms, column, Gaps::Tally(gaps), &mut scratch.sides);
     let mut survey = Survey { column, contest: Contest::new(terms), ceilings: Vec::new(), best: NONE };
     if terms.rules.kinds[column as usize] != Kind::Ordered {
-        scratch.groups.load_bins(tallies, gaps.len());
-        scratch.groups.search(&[], sweep, &mut survey.contest);
-        survey.contest.close_column(terms);
+        survey.best.inside = if terms.rules.judging == Judging::Overall {
+            many_way_ceiling(terms, tallies, gaps)
+        } else {
+            f64::INFINITY
+        };
     } else if terms.rules.judging == Judging::Overall
         && let Some(last) = tallies.chunks_exact(gaps.len()).rposition(|tally| tally[COUNT] > 0.0)
     {
         let (binning, ceilings, best) =
             (&bins.binnings[column as usize], &mut survey.ceilings, &mut survey.best);
         ceilings.resize(last + 1, NONE);
+        let sweep = &mut Sweep::new(terms, column, Gaps::Tally(gaps), &mut scratch.sides);
         sweep.each_pass(&mut survey.contest, |sweep, _| {
             let found = widened(
                 #[inline(always)]
@@ -176,24 +218,44 @@ fn sweep_bins(
 
 /// Marks both neighbours of an edge that reaches the floor, and each bin inside which a cut might.
 fn mark_bins(sweep: &mut Sweep<'_>, tallies: &[f64], ceilings: &[Ceiling], floor: f64) -> Vec<bool> {
-    let (formula, width) = (sweep.terms.formula, sweep.whole.len());
-    let mut marks = vec![false; tallies.len() / width];
+    let formula = sweep.terms.formula;
+    let mut marks = vec![false; tallies.len() / sweep.whole.len()];
     sweep.each_pass(&mut Contest::default(), |sweep, _| {
-        let mut follows_edge = false;
-        for ((tally, ceiling), mark) in tallies.chunks_exact(width).zip(ceilings).zip(&mut marks) {
-            if tally[COUNT] > 0.0 {
-                let might_hold =
-                    || sweep.base + corner_ceiling(formula, sweep.whole, sweep.left, tally) >= floor;
-                *mark = *mark
-                    || follows_edge
-                    || ceiling.edge >= floor
-                    || (ceiling.inside >= floor && might_hold());
-                follows_edge = ceiling.edge >= floor;
-                add(sweep.left, tally);
+        let (whole, left, mut follows_edge) = (&*sweep.whole, &mut *sweep.left, false);
+        specialised!(formula.shape, shape => {
+            for ((tally, ceiling), mark) in tallies.chunks_exact(shape.width).zip(ceilings).zip(&mut marks) {
+                if tally[COUNT] > 0.0 {
+                    let might_hold = (ceiling.inside >= floor)
+                        & (!Variance::serves(shape) || variance_may_reach(shape, (whole, left, tally), floor - sweep.head_start))
+                        && sweep.base + corner_ceiling(formula, whole, left, tally) >= floor;
+                    *mark |= follows_edge | (ceiling.edge >= floor) | might_hold;
+                    follows_edge = ceiling.edge >= floor;
+                    add(&mut left[..shape.width], tally);
+                }
             }
-        }
+        });
     });
     marks
+}
+
+/// Whether a cut inside a bin might gain this much by variance. It is coarser than the corners, and far cheaper.
+///
+/// The gain is W·E² / (W_l·W_r), where E is what the sum on the left exceeds its share by. E strays only so far
+/// from the line between the bin's edges, and neither side is lighter than it is at an edge.
+#[inline(always)]
+fn variance_may_reach(shape: Shape, (whole, before, bin): (&[f64], &[f64], &[f64]), gain: f64) -> bool {
+    let (slot, weight, start, end) =
+        (shape.predicting_slot(), whole[WEIGHT], before[WEIGHT], before[WEIGHT] + bin[WEIGHT]);
+    let excess = |sum: f64, left: f64| (sum * weight - left * whole[slot]).abs();
+    let (stray, factor) = match shape.has_classes() {
+        true => (bin[SUMS].min(bin[slot]) + 1e-12 * weight, 2.0),
+        false => {
+            ((shape.loss(bin) * bin[WEIGHT] * (1.0 + 1e-12) - bin[slot] * bin[slot]).abs().sqrt() / 2.0, 1.0)
+        }
+    };
+    let most = excess(before[slot], start).max(excess(before[slot] + bin[slot], end)) + stray * weight;
+    let sides = start * (weight * (1.0 - 1e-12) - end).max(0.0);
+    factor * most * most >= gain.max(0.0) * weight * sides * (1.0 - 1e-6)
 }
 
 /// A ceiling on the two sides' score at any cut inside a bin.

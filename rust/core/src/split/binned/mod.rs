@@ -12,6 +12,7 @@
 mod bound;
 mod histogram;
 mod refine;
+mod sieve;
 
 pub use bound::{Prospect, Shortlist};
 pub use histogram::{Histogram, tally_bundle};

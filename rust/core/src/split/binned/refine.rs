@@ -3,13 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::bound::{Prospect, Shortlist};
+use super::sieve::Sieve;
 use super::{Binned, Histogram};
-use crate::data::{BUNDLE, Binning, Bins, Entry, Kind, RowSpan, Rows, Sorter, deal_to_one};
+use crate::data::{Binning, Bins, Entry, Kind, RowSpan, Rows, Sorter};
 use crate::impurity::{COUNT, Formula, Sample};
 use crate::split::scan::{Stretch, scan_stretches};
 use crate::split::sweep::{Gaps, Sweep};
 use crate::split::{Contest, Scratch, Terms};
-use crate::vector::fetch_ahead;
 use crate::{Result, Run};
 
 /// The rows in some bins of one column: their values, targets and weights.
@@ -29,17 +29,24 @@ impl Picked {
         formula: &Formula,
         run: &Run,
     ) -> Result<Vec<Self>> {
+        let bundle_of = |column: &u32| data.bins.seats[*column as usize].bundle;
+        let sieves = Vec::from_iter(
+            wanted
+                .chunk_by(|a, b| bundle_of(&a.0) == bundle_of(&b.0))
+                .map(|wanted| Sieve::new(data.bins, wanted)),
+        );
         let from_chunk = |chunk: RowSpan<'_>| {
-            let pick = |(column, bins): &(u32, Vec<bool>)| {
-                let rows = chunk.pick(&positions_in(data.bins, *column as usize, bins, chunk.ids));
-                let mut values = Vec::new();
-                data.table.gather(*column as usize, &rows.ids, &mut values);
-                Self { column: *column, values, sample: Sample::of(data.answers, rows.span(), formula) }
+            let pick = |(column, positions): (u32, Vec<u32>)| {
+                let (rows, mut values) = (chunk.pick(&positions), Vec::new());
+                data.table.gather(column as usize, &rows.ids, &mut values);
+                Self { column, values, sample: Sample::of(data.answers, rows.span(), formula) }
             };
-            run.map(wanted, pick)
+            run.map(&sieves, |sieve| Vec::from_iter(sieve.positions(chunk.ids).map(pick)))
         };
         let chunks = run.map(rows.chunks().filter(|_| !wanted.is_empty()), from_chunk)?;
-        chunks.into_iter().try_fold(Vec::new(), |all, more| Ok(Self::join(all, more?)))
+        chunks
+            .into_iter()
+            .try_fold(Vec::new(), |all, more| Ok(Self::join(all, more?.into_iter().flatten().collect())))
     }
 
     /// Joins the picks from two sets of rows. Either may be empty.
@@ -53,21 +60,6 @@ impl Picked {
         }
         first
     }
-}
-
-/// The positions of the rows that are in the wanted bins of a column.
-fn positions_in(bins: &Bins, column: usize, wanted: &[bool], ids: &[u32]) -> Vec<u32> {
-    let seat = &bins.seats[column];
-    let (codes, lane) = (&bins.bundles[seat.bundle].codes[..], seat.lane % BUNDLE);
-    let mut is_wanted = [false; 256];
-    is_wanted[..wanted.len()].copy_from_slice(wanted);
-    let mut positions = Vec::with_capacity(ids.len() + 1);
-    let are_picked = fetch_ahead(codes, ids).map(|codes| is_wanted[usize::from(codes[lane])]);
-    deal_to_one(
-        are_picked.enumerate().map(|(position, is_picked)| (position as u32, is_picked)),
-        &mut positions,
-    );
-    positions
 }
 
 impl Shortlist {

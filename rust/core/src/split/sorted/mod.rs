@@ -77,7 +77,7 @@ pub fn search(
                     contest,
                 );
             }
-            contest.is_decided(terms.mass) || terms.run.check().is_err()
+            contest.is_decided(terms.ceiling) || terms.run.check().is_err()
         };
         match columns {
             None => shelf.lists().any(&mut search),
@@ -104,31 +104,6 @@ fn is_simple(terms: &Terms<'_>) -> bool {
     terms.rules.judging == Judging::Overall
         && terms.rules.splitter == Splitter::Best
         && Variance::serves(terms.formula.shape)
-}
-
-/// Searches a list whose best gain may be known. A bar just under that spares entering the lesser cuts.
-#[cfg(target_arch = "x86_64")]
-#[inline]
-fn search_expecting(
-    terms: &Terms<'_>,
-    source: Source<'_>,
-    list: List<'_>,
-    gain: Option<f64>,
-    (sides, groups, buffer): (&mut Sides, &mut Groups, &mut Vec<Entry>),
-    contest: &mut Contest,
-) {
-    let mut expected = gain.filter(|_| !contest.has_test());
-    if let Some(gain) = expected {
-        contest.bar = gain - 1.5 * terms.tolerance();
-    }
-    loop {
-        search_list(terms, source, list, (sides, groups, buffer), contest);
-        if expected.take().is_none_or(|gain| contest.best() >= gain - terms.tolerance() / 4.0) {
-            return;
-        }
-        // Screens overlook some constraints, and one forbade the cut expected.
-        contest.reset(terms);
-    }
 }
 
 #[inline]

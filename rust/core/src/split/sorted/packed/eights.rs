@@ -10,17 +10,8 @@ pub const EIGHT: usize = 8;
 /// The row numbers whose marks one vector holds.
 pub const ROWS_PER_VECTOR: usize = 256;
 
-/// A bit for each row number, from the highest bit of each word down.
-#[derive(Default)]
-pub struct Marks([[u32; EIGHT]; Word::ROWS / ROWS_PER_VECTOR]);
-
-impl Marks {
-    /// `mark` is 0 or 1.
-    #[inline(always)]
-    pub fn set(&mut self, row: usize, mark: u32) {
-        self.0.as_flattened_mut()[row / 32] |= mark << (31 - row % 32);
-    }
-}
+/// Per row number, a byte whose top bit marks the row.
+pub type Marks = [u8; Word::ROWS];
 
 /// For each set of lanes, the shuffle that brings them to the front, in order.
 static TO_FRONT: [[u32; EIGHT]; 1 << EIGHT] = {
@@ -42,7 +33,21 @@ static TO_FRONT: [[u32; EIGHT]; 1 << EIGHT] = {
 #[inline]
 pub fn part<const WIDE: bool>(words: &mut [[Word; EIGHT]], others: &mut [[Word; EIGHT]], marks: &Marks) {
     assert!(others.len() >= words.len());
-    let tables: [__m256; 4] = cast(marks.0);
+    let marks = marks.as_chunks::<32>().0.as_chunks::<EIGHT>().0;
+    let bits = |table: usize| {
+        let word = |at: usize| _mm256_movemask_epi8(cast(marks[table][at]));
+        _mm256_castsi256_ps(_mm256_setr_epi32(
+            word(0),
+            word(1),
+            word(2),
+            word(3),
+            word(4),
+            word(5),
+            word(6),
+            word(7),
+        ))
+    };
+    let tables = if WIDE { [bits(0), bits(1), bits(2), bits(3)] } else { [bits(0); 4] };
     let (count, words, others) = (words.len(), words.as_mut_ptr().cast::<__m256i>(), others.as_mut_ptr());
     let (mut stay, mut leave) = (words.cast::<Word>(), others.cast::<Word>());
     for at in 0..count {
@@ -57,7 +62,7 @@ pub fn part<const WIDE: bool>(words: &mut [[Word; EIGHT]], others: &mut [[Word; 
         } else {
             look_up(0)
         };
-        let bit = _mm256_and_si256(_mm256_srli_epi32::<{ Word::ROW_SHIFT }>(eight), _mm256_set1_epi32(31));
+        let bit = _mm256_andnot_si256(_mm256_srli_epi32::<{ Word::ROW_SHIFT }>(eight), _mm256_set1_epi32(31));
         let signs = _mm256_castsi256_ps(_mm256_sllv_epi32(_mm256_castps_si256(held), bit));
         let marked = _mm256_movemask_ps(signs) as u8;
         let gather = |set: u8| _mm256_permutevar8x32_epi32(eight, cast(TO_FRONT[usize::from(set)]));

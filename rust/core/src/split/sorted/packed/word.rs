@@ -2,6 +2,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::data::Ranked;
+
 /// From the top: 10 bits of rank, 10 of row number, and 12 of the target, rounded to a level.
 #[derive(Debug, Clone, Copy, Default, Pod, Zeroable)]
 #[repr(transparent)]
@@ -45,10 +47,11 @@ impl Word {
     pub fn level(self) -> i32 {
         self.0 & Self::TOP_LEVEL
     }
+}
 
-    /// Whether its rank is below another's.
+impl Ranked for Word {
     #[inline(always)]
-    pub fn is_below(self, other: Self) -> bool {
+    fn is_below(self, other: Self) -> bool {
         self.0 | Self::BELOW_RANK < other.0
     }
 }

@@ -40,14 +40,14 @@ pub struct Node<'a> {
     pub scales: &'a [f64],
 }
 
-/// For each cut among `rows` even rows, one over the product of the sides' weights, or NaN if one is too light.
+/// Gives each cut among even rows one over the product of its sides' weights, or NaN if one is too light.
 #[inline(always)]
-pub fn scales(rows: usize, least: f64, scales: &mut Vec<f64>) {
-    scales.clear();
-    scales.extend((1..rows as i32).map(|left| {
-        let (left, right) = (f64::from(left), f64::from(rows as i32 - left));
-        if left >= least && right >= least { 1.0 / (left * right) } else { f64::NAN }
-    }));
+pub fn scales(least: f64, cuts: &mut [f64]) {
+    let last = cuts.len() as i32;
+    for (at, scale) in cuts.iter_mut().enumerate() {
+        let (left, right) = (f64::from(at as i32 + 1), f64::from(last - at as i32));
+        *scale = 1.0 / if (left >= least) & (right >= least) { left * right } else { f64::NAN };
+    }
 }
 
 /// Four lanes of one kind, the last repeated if there are fewer.

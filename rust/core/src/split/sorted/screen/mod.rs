@@ -8,7 +8,7 @@ mod lanes;
 
 use self::lanes::{EVEN, Four, LANES, Lane, Node, UNEVEN, WEIGHTED, scales};
 use super::lists::Shelf;
-use super::{Source, search_expecting};
+use super::{Source, search_list};
 use crate::data::{Entry, Kind, part_gaps};
 use crate::impurity::{SUMS, WEIGHT};
 use crate::settings::{Missing, Splitter};
@@ -52,16 +52,19 @@ pub fn search(
     unsafe { screen.run(terms, shelf) };
     let search = |at: usize, contest: &mut Contest| {
         let (list, ceiling) = (shelf.list_at(at), screen.ceilings[at]);
-        let is_best_gain = is_exact && rules.kinds[list.column as usize] == Kind::Ordered;
-        if terms.run.check().is_ok() {
-            search_expecting(
-                terms,
-                source,
-                list,
-                is_best_gain.then_some(ceiling),
-                (sides, groups, buffer),
-                contest,
-            );
+        // Where the ceiling should be reached, a bar just under it spares entering every lesser cut on the way.
+        let mut is_hopeful =
+            is_exact && !contest.has_test() && rules.kinds[list.column as usize] == Kind::Ordered;
+        if is_hopeful {
+            contest.bar = ceiling - 1.5 * terms.tolerance();
+        }
+        while terms.run.check().is_ok() {
+            search_list(terms, source, list, (sides, groups, buffer), contest);
+            if !std::mem::take(&mut is_hopeful) || contest.best() >= ceiling - terms.tolerance() / 4.0 {
+                break;
+            }
+            // The screen overlooks some constraints, and one forbade the cut hoped for.
+            contest.reset(terms);
         }
     };
     contest.sift(&screen.ceilings, |at| shelf.list_at(at).column, search);
@@ -77,7 +80,8 @@ impl Screen {
         let is_weighted = !sample.weights.is_empty();
         let least = if is_weighted { terms.least.weight } else { terms.least.count.max(terms.least.weight) };
         if !self.even.is_empty() {
-            scales(sample.len, least, &mut self.scales);
+            self.scales.resize(sample.len - 1, 0.0);
+            scales(least, &mut self.scales);
         }
         let whole = [terms.total[WEIGHT], terms.total[terms.formula.shape.predicting_slot()]];
         let node = Node { lists: [&shelf.entries, &self.turned], sample, whole, least, scales: &self.scales };
