@@ -3,10 +3,8 @@
 //! Values are spread evenly over small integer keys between their least and greatest, radix-sorted by key,
 //! and the few that share a key are then put right by comparison.
 
-use std::hint::select_unpredictable;
-
-use super::Kind;
 use super::edges::low_bits;
+use super::{Kind, part};
 use crate::vector::widened;
 
 /// One row of a sorted list.
@@ -110,39 +108,30 @@ impl Sorter {
             );
         }
         let known = values.iter().filter(|value| !value.is_nan()).count();
-        let (spread, (list, gaps)) = (
-            Spread::new(
-                known,
-                widened(
-                    #[inline(always)]
-                    || finite_range(values),
-                ),
-            ),
-            list.split_at_mut(known),
-        );
-        let keyed = values.iter().zip(0..).map(|(&value, row)| Entry { row, rank: spread.key(value) });
-        if gaps.is_empty() {
+        let spread = Spread::new(
+            known,
             widened(
                 #[inline(always)]
-                || {
-                    for (row, (entry, &value)) in list.iter_mut().zip(values).enumerate() {
-                        *entry = Entry { row: 0, rank: spread.key(value) }.with_row(row as u32);
-                    }
-                },
-            );
-        } else {
-            let (mut next_known, mut next_gap) = (0, 0);
-            for (entry, value) in keyed.zip(values) {
-                let is_gap = value.is_nan();
-                let (side, at, rank) = select_unpredictable(
-                    is_gap,
-                    (&mut *gaps, next_gap, Entry::GAP),
-                    (&mut *list, next_known, entry.rank),
-                );
-                side[at] = Entry { rank, ..entry };
-                (next_known, next_gap) = (next_known + usize::from(!is_gap), next_gap + usize::from(is_gap));
-            }
+                || finite_range(values),
+            ),
+        );
+        widened(
+            #[inline(always)]
+            || {
+                for (row, (entry, &value)) in list.iter_mut().zip(values).enumerate() {
+                    *entry =
+                        Entry { row: 0, rank: if value.is_nan() { Entry::GAP } else { spread.key(value) } }
+                            .with_row(row as u32);
+                }
+            },
+        );
+        if known < list.len() {
+            self.spare.clear();
+            self.spare.reserve(list.len() - known);
+            part(list, (0..values.len(), 0), &mut self.spare, |entry| (entry, entry.rank == Entry::GAP));
+            list[known..].copy_from_slice(&self.spare);
         }
+        let list = &mut list[..known];
         self.order(values, list, spread, ROUNDS);
         if kind != Kind::Ordered {
             list.iter_mut().for_each(|entry| entry.rank = values[entry.row as usize] as u32);

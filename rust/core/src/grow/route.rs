@@ -92,7 +92,7 @@ impl Growth<'_> {
             Index::Sorted(lists) if self.paths.inherits_lists && children.iter().any(is_open) => {
                 let wanted =
                     children.iter().zip(0..).filter(|(child, _)| is_open(child)).map(|(_, branch)| branch);
-                worker.moves.plan(&lists, &worker.places, split.branches, wanted);
+                worker.moves.plan(&worker.places, split.branches, wanted);
                 let mut open = children.iter_mut().filter(|child| is_open(child));
                 lists.divide(&worker.places, &worker.moves, self.run, |lists| {
                     if let Some(child) = open.next() {

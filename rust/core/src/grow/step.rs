@@ -191,7 +191,9 @@ impl<'a> Growth<'a> {
         if let Index::Owed(divided, share) = &node.index {
             self.run.check()?;
             node.rows.extend(divided.span(), *share);
-            node.rows.sort();
+            if self.table.is_sparse() {
+                node.rows.sort();
+            }
             node.index = self.first_index(&node.rows, node.depth);
         }
         if matches!(node.index, Index::Leaf) {

@@ -27,7 +27,7 @@ impl Twigs {
         let ordered = plan.rules.kinds.iter().filter(|&&kind| kind == Kind::Ordered).count();
         let suits = settings.algorithm == Algorithm::Cart
             && settings.search_path == SearchPath::Auto
- && settings.splitter == Splitter::Best
+            && settings.splitter == Splitter::Best
             && matches!(settings.missing, Missing::Learned | Missing::Impute)
             && matches!(shape.criterion, Criterion::SquaredError | Criterion::Gini)
             && shape.outputs == 1

@@ -259,8 +259,15 @@ impl Sample {
     /// The tally of one row, where there are two classes.
     #[inline(always)]
     pub fn two_class_tally(&self, row: usize) -> [f64; 4] {
-        let (Size { count, weight }, second) = (self.size(row), f64::from(self.labels[row]));
+        let (Size { count, weight }, second) = (self.size(row), f64::from(self.labels[row] as i32));
         [count, weight, weight - weight * second, weight * second]
+    }
+
+    /// The tally of one row, where there is one value and its loss is squared.
+    #[inline(always)]
+    pub fn value_tally(&self, row: usize) -> [f64; 4] {
+        let (Size { count, weight }, value) = (self.size(row), self.values[row]);
+        [count, weight, weight * value, weight * value * value]
     }
 
     /// Adds some rows of a sorted list to a tally.

@@ -13,6 +13,8 @@ use crate::tree::{CategoryMap, Grouping};
 
 /// Up to this many values at a node, every subset is tried.
 const EXHAUSTIVE: usize = 12;
+/// With up to this many rows a value, the ends of runs cost more to mispredict than the rows do to tally.
+const SHORT_RUN: usize = 12;
 
 /// The values present at a node, in order of code, each with its tally.
 #[derive(Debug, Default)]
@@ -79,6 +81,9 @@ impl Groups {
     /// From known rows sorted by code.
     pub fn load_rows(&mut self, rows: &[Entry], sample: &Sample) {
         self.clear(sample.formula.shape.width);
+        if Variance::serves(sample.formula.shape) && self.load_short_runs(rows, sample) {
+            return;
+        }
         for run in rows.chunk_by(|a, b| a.rank == b.rank) {
             let start = self.tallies.len();
             self.tallies.resize(start + self.width, 0.0);
@@ -86,6 +91,32 @@ impl Groups {
             self.ends.push(self.ends.last().unwrap_or(&0) + run.len());
             self.codes.push(run[0].rank);
         }
+    }
+
+    /// The same without a branch, for four slots. Returns false unless runs are short enough to need that.
+    fn load_short_runs(&mut self, rows: &[Entry], sample: &Sample) -> bool {
+        let count = 1 + rows.windows(2).filter(|pair| pair[0].rank != pair[1].rank).count();
+        if rows.is_empty() || rows.len() > SHORT_RUN * count {
+            return false;
+        }
+        self.codes.resize(count, 0);
+        self.tallies.resize(4 * count, 0.0);
+        let (tallies, has_classes) =
+            (self.tallies.as_chunks_mut::<4>().0, sample.formula.shape.has_classes());
+        let (mut group, mut before, mut sums) = (0, rows[0].rank, [0.0; 4]);
+        for &Entry { row, rank } in rows {
+            let goes_on = rank == std::mem::replace(&mut before, rank);
+            let own = if has_classes {
+                sample.two_class_tally(row as usize)
+            } else {
+                sample.value_tally(row as usize)
+            };
+            let kept = u64::from(goes_on).wrapping_neg();
+            sums = std::array::from_fn(|slot| f64::from_bits(f64::to_bits(sums[slot]) & kept) + own[slot]);
+            group += usize::from(!goes_on);
+            (tallies[group], self.codes[group]) = (sums, rank);
+        }
+        true
     }
 
     fn tallies(&self) -> impl Iterator<Item = &[f64]> + Clone {
@@ -144,7 +175,11 @@ impl Groups {
     }
 
     fn many_way_gain(&self, sweep: &Sweep<'_>) -> f64 {
-        sweep.base + self.tallies().map(|tally| sweep.terms.formula.score(tally)).sum::<f64>()
+        let formula = sweep.terms.formula;
+        sweep.base
+            + specialised!(formula.shape, shape => {
+                self.tallies.chunks_exact(shape.width).map(|tally| formula.score_as(shape, tally)).sum::<f64>()
+            })
     }
 
     /// No two-way test gains more than a branch per value would.
@@ -238,14 +273,24 @@ impl Groups {
     /// A test's left side holds the first value, so until the prefix takes that in, it is the right side.
     fn prefixes(&self, rows: &[Entry], sweep: &mut Sweep<'_>, contest: &mut Contest) {
         let first = self.order.iter().position(|pair| pair.1 == 0).unwrap_or_default();
-        sweep.restart(sweep.side == GapSide::Right);
-        for (at, &(_, group)) in self.order[..self.order.len() - 1].iter().enumerate() {
-            if at == first && matches!(sweep.side, GapSide::Left | GapSide::Right) {
-                sweep.restart(sweep.side == GapSide::Left);
-                self.order[..at].iter().for_each(|pair| self.move_left(pair.1 as usize, rows, sweep));
+        let last = self.order.len() - 1;
+        let turn = if matches!(sweep.side, GapSide::Left | GapSide::Right) { first.min(last) } else { last };
+        for (cuts, gaps_left) in [(0..turn, GapSide::Right), (turn..last, GapSide::Left)] {
+            if cuts.is_empty() {
+                continue;
             }
-            self.move_left(group as usize, rows, sweep);
-            sweep.offer(contest, Cut::After(at as u32));
+            sweep.restart(sweep.side == gaps_left);
+            self.order[..cuts.start].iter().for_each(|pair| self.move_left(pair.1 as usize, rows, sweep));
+            if sweep.is_plain() {
+                let groups =
+                    self.order[cuts.clone()].iter().map(|pair| &self.tallies[pair.1 as usize * self.width..]);
+                sweep.offer_after_each(groups, cuts.start, contest);
+                continue;
+            }
+            for at in cuts {
+                self.move_left(self.order[at].1 as usize, rows, sweep);
+                sweep.offer(contest, Cut::After(at as u32));
+            }
         }
         contest.spell_out(sweep.column, |record, last| {
             let mut branches = vec![u32::from(last >= first); self.order.len()];

@@ -18,6 +18,17 @@ pub enum Stretch<'a> {
     Skipped(&'a [f64]),
 }
 
+impl Stretch<'_> {
+    /// The value at one end. Looking it up may cost more than scoring a cut.
+    fn value(&self, end: impl Fn(&[Entry]) -> Option<&Entry>, value_of: impl Fn(&Entry) -> f64) -> f64 {
+        match *self {
+            Self::Rows(rows, _) => end(rows).map_or(f64::NAN, value_of),
+            Self::Value(value, _) => value,
+            Self::Skipped(_) => f64::NAN,
+        }
+    }
+}
+
 /// Tries the cuts in and between rising stretches. `value_of` gives a row's value.
 pub fn scan_stretches<'a>(
     sweep: &mut Sweep<'_>,
@@ -27,17 +38,15 @@ pub fn scan_stretches<'a>(
 ) {
     let mut before = Vec::new();
     sweep.each_pass(contest, |sweep, contest| {
-        let mut last = None;
+        let mut last: Option<&Stretch<'_>> = None;
         for stretch in stretches.clone() {
-            let (ends, tally) = match *stretch {
-                Stretch::Rows(rows, tally) => {
-                    (rows.first().map(&value_of).zip(rows.last().map(&value_of)), tally)
-                }
-                Stretch::Value(value, tally) => (Some((value, value)), tally),
-                Stretch::Skipped(tally) => (None, tally),
-            };
-            if let Some((low, (high, _))) = last.zip(ends) {
-                sweep.offer(contest, Cut::Between(low, high));
+            let (Stretch::Rows(_, tally) | Stretch::Value(_, tally) | Stretch::Skipped(tally)) = *stretch;
+            let is_seen = !matches!(stretch, Stretch::Skipped(_));
+            if let Some(last) = last.filter(|_| is_seen) {
+                let low = || last.value(<[Entry]>::last, &value_of);
+                sweep.offer_lazily(contest, || {
+                    Cut::Between(low(), stretch.value(<[Entry]>::first, &value_of))
+                });
             }
             if let Stretch::Rows(rows, _) = *stretch {
                 before.clear();
@@ -50,7 +59,7 @@ pub fn scan_stretches<'a>(
                 sweep.left.copy_from_slice(&before);
             }
             sweep.add_group(tally, &[]);
-            last = ends.map(|(_, high)| high);
+            last = is_seen.then_some(stretch);
         }
     });
 }

@@ -222,9 +222,36 @@ impl<'a> Sweep<'a> {
         }
     }
 
+    /// Moves groups with these tallies to the left one by one, and offers each cut, counting from `first`. The
+    /// sweep must be plain.
+    #[inline]
+    pub fn offer_after_each<'t>(
+        &mut self,
+        groups: impl Iterator<Item = &'t [f64]>,
+        first: usize,
+        contest: &mut Contest,
+    ) {
+        let (formula, left) = (self.terms.formula, std::mem::take(&mut self.left));
+        specialised!(formula.shape, shape => for (tally, at) in groups.zip(first as u32..) {
+            add(&mut left[..shape.width], &tally[..shape.width]);
+            let gain = self.base + (formula.score_as(shape, left) + formula.score_rest_as(shape, self.whole, left));
+            if gain > contest.bar && self.allows(shape, left) {
+                let (column, side, left_weight) = (self.column, self.side, left[WEIGHT]);
+                contest.enter(Candidate { column, cut: Cut::After(at), side, gain, left_weight });
+            }
+        });
+        self.left = left;
+    }
+
     /// Offers the cut where it stands, if it is allowed.
     #[inline]
     pub fn offer(&self, contest: &mut Contest, cut: Cut) {
+        self.offer_lazily(contest, || cut);
+    }
+
+    /// The same, for a cut that is described only if it is entered.
+    #[inline]
+    pub fn offer_lazily(&self, contest: &mut Contest, cut: impl FnOnce() -> Cut) {
         let is_hopeless = |medians: &&mut MedianSweep| {
             self.base - medians.least_mass() < contest.bar - self.terms.tolerance()
         };
@@ -235,7 +262,7 @@ impl<'a> Sweep<'a> {
         contest.notes.cuts += 1;
         if gain > contest.bar {
             let (column, side, left_weight) = (self.column, self.side, self.left[WEIGHT]);
-            contest.enter(Candidate { column, cut, side, gain, left_weight });
+            contest.enter(Candidate { column, cut: cut(), side, gain, left_weight });
         }
     }
 

@@ -82,6 +82,18 @@ pub struct Split {
     pub between: Option<[f64; 2]>,
 }
 
+impl CategoryMap {
+    /// Where a category that is not listed goes, or `None` if it counts as missing.
+    #[inline]
+    pub fn unlisted(&self) -> Option<Route> {
+        match self.grouping {
+            Grouping::PerValue => Some(Route::Stop),
+            Grouping::Subset => None,
+            Grouping::OneVsRest => Some(Route::Branch(1)),
+        }
+    }
+}
+
 impl Test {
     /// Where a value goes, or `None` if it is or counts as missing.
     #[inline]
@@ -93,14 +105,8 @@ impl Test {
             Rule::AtMost(threshold) => Some(Route::Branch(u32::from(value > *threshold))),
             Rule::Known => Some(Route::Branch(0)),
             Rule::Categories(map) => {
-                match map.branches.binary_search_by_key(&(value as u32), |pair| pair.0) {
-                    Ok(at) => Some(Route::Branch(map.branches[at].1)),
-                    Err(_) => match map.grouping {
-                        Grouping::PerValue => Some(Route::Stop),
-                        Grouping::Subset => None,
-                        Grouping::OneVsRest => Some(Route::Branch(1)),
-                    },
-                }
+                let at = map.branches.binary_search_by_key(&(value as u32), |pair| pair.0);
+                at.map_or(map.unlisted(), |at| Some(Route::Branch(map.branches[at].1)))
             }
         }
     }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Binned;
 use crate::data::{BUNDLE, Bins, Bundle, RowSpan, Rows};
-use crate::impurity::{COUNT, Formula, SUMS, Sample, Size, WEIGHT, add, specialised};
+use crate::impurity::{COUNT, Formula, SUMS, Sample, WEIGHT, add, specialised};
 use crate::vector::{fetch_ahead, widened};
 use crate::{Result, Run};
 
@@ -190,10 +190,11 @@ impl Job<'_> {
                 }
             }
         } else if !shape.has_classes() && shape.width == 4 {
-            self.add_four::<LANES>(tallies, |row| {
-                let (Size { count, weight }, value) = (sample.size(row), sample.values[row]);
-                [count, weight, weight * value, weight * value * value]
-            });
+            self.add_four::<LANES>(
+                tallies,
+                #[inline(always)]
+                |row| sample.value_tally(row),
+            );
         } else {
             let mut own = vec![0.0; shape.width];
             for (row, bins) in self.bins::<LANES>().enumerate() {

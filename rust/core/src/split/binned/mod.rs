@@ -45,7 +45,15 @@ impl BinPlaces {
     pub fn new(bins: &Bins, split: &Split, place_of: impl Fn(f64) -> u32) -> Self {
         let column = split.test.column as usize;
         let binning = &bins.binnings[column];
-        let mut places: Vec<u32> = (0..binning.known()).map(|bin| place_of(binning.top(bin))).collect();
+        let mut places = vec![ASK; binning.known()];
+        if let Rule::Categories(map) = &split.test.rule {
+            map.branches.iter().for_each(|&(code, branch)| places[code as usize] = branch);
+            let unlisted =
+                places.iter().position(|&place| place == ASK).map_or(0, |code| place_of(code as f64));
+            places.iter_mut().for_each(|place| *place = if *place == ASK { unlisted } else { *place });
+        } else {
+            places.iter_mut().enumerate().for_each(|(bin, place)| *place = place_of(binning.top(bin)));
+        }
         if let (Rule::AtMost(_), Some(bin)) = (&split.test.rule, places.iter().position(|&place| place == 1))
             && binning.is_mixed(bin)
         {
@@ -73,9 +81,10 @@ impl BinPlaces {
             }
         });
         if codes.is_empty() {
-            let gap = data.bins.binnings[self.column].known() as f64;
+            let (mut codes, gap) = (Vec::new(), data.bins.binnings[self.column].known() as f64);
+            data.table.gather(self.column, rows.ids, &mut codes);
             let places: Vec<u32> =
-                rows.ids.iter().map(|&id| self.places[value(id).min(gap) as usize]).collect();
+                codes.iter().map(|code| self.places[code.min(gap) as u32 as usize]).collect();
             rows.deal(&places, heaps);
         } else if let [left, right, _, _] = heaps
             && rows.fractions.is_empty()

@@ -19,23 +19,22 @@ pub struct Moves {
     /// For a two-way division, position × 2 + whether the row leaves. For a few children, a table of positions
     /// for each.
     tables: Vec<u32>,
-    /// If every list is full and every row goes whole to one of two children: the one that takes over its
+    /// If every row goes whole to one of two children: the one that takes over its
     /// parent's memory.
     heir: Option<u32>,
 }
 
 impl Moves {
     #[inline]
-    pub fn plan(&mut self, lists: &Lists, places: &[u32], branches: u32, wanted: impl Iterator<Item = u32>) {
+    pub fn plan(&mut self, places: &[u32], branches: u32, wanted: impl Iterator<Item = u32>) {
         self.wanted.clear();
         self.wanted.extend(wanted);
         self.tables.clear();
         self.counts.clear();
         self.counts.resize(branches as usize + 2, 0);
-        let are_full = lists.shelves().iter().all(|shelf| shelf.is_full(places.len()));
         let (any, all_on_right) =
             places.iter().fold((0, 0u32), |(any, sum), &place| (any | place, sum.wrapping_add(place)));
-        self.heir = (branches == 2 && are_full && any < 2).then(|| match self.wanted[..] {
+        self.heir = (branches == 2 && any < 2).then(|| match self.wanted[..] {
             [only] => only,
             _ => u32::from(2 * all_on_right as usize > places.len()),
         });
@@ -81,11 +80,7 @@ impl Moves {
         let rows = places.len();
         if let Some(heir) = self.heir {
             let sizes = [heir, 1 - heir].map(|branch| self.counts[branch as usize] as usize);
-            let leaving = part_in_two(&mut shelf, sizes, &self.tables);
-            if self.wanted.len() == 1 {
-                return receive(shelf);
-            }
-            let other = shelf.with_entries(leaving, sizes[1]);
+            let Some(other) = self.part_in_two(&mut shelf, sizes) else { return receive(shelf) };
             let (left, right) = if heir == 0 { (shelf, other) } else { (other, shelf) };
             receive(left);
             return receive(right);
@@ -105,6 +100,22 @@ impl Moves {
         }
     }
 
+    /// Leaves the heir's lists on the shelf, and returns the other child's if they are wanted.
+    #[inline(never)]
+    fn part_in_two(&self, shelf: &mut Shelf, sizes: [usize; 2]) -> Option<Shelf> {
+        let (table, is_wanted) = (&self.tables[..], self.wanted.len() == 2);
+        let judge = |entry: Entry| {
+            let code = table[entry.row as usize];
+            (entry.with_row(code >> 1), code & 1 == 1)
+        };
+        if shelf.is_full(table.len()) {
+            let leaving = shelf.part_full(sizes, judge);
+            is_wanted.then(|| shelf.with_entries(leaving, sizes[1]))
+        } else {
+            Some(shelf.part_each(sizes, judge)).filter(|_| is_wanted)
+        }
+    }
+
     fn copy_to_many(&self, list: List<'_>, places: &[u32], children: &mut [Option<Shelf>]) {
         let divided = self.counts.len() - 2;
         for &Entry { row, rank } in list.entries {
@@ -121,14 +132,6 @@ impl Moves {
         }
         children.iter_mut().flatten().for_each(|child| child.close_list(list.column, list.zero));
     }
-}
-
-#[inline(never)]
-fn part_in_two(shelf: &mut Shelf, sizes: [usize; 2], table: &[u32]) -> Vec<Entry> {
-    shelf.part_full(sizes, |entry| {
-        let code = table[entry.row as usize];
-        (entry.with_row(code >> 1), code & 1 == 1)
-    })
 }
 
 impl Shelf {

@@ -3,7 +3,7 @@
 use super::Source;
 use crate::data::{BUNDLE, Column, Entry, Kind, Sorter, part, part_gaps, sort_bins};
 use crate::split::Rules;
-use crate::tree::Split;
+use crate::tree::{Grouping, Rule, Split};
 use crate::{Result, Run};
 
 /// Threads share a node with at least this many entries.
@@ -135,11 +135,7 @@ impl Shelf {
         }
         let rest = start..self.entries.len();
         kept = part(&mut self.entries, (rest, kept), &mut leaving, &judge);
-        self.heads.truncate(lists);
-        self.entries.truncate(kept);
-        if self.entries.capacity() > SHARED_ENTRIES.max(2 * kept) {
-            self.entries.shrink_to_fit();
-        }
+        self.keep(lists, kept);
         leaving
     }
 
@@ -148,6 +144,37 @@ impl Shelf {
     pub(super) fn with_entries(&self, entries: Vec<Entry>, rows: usize) -> Self {
         let heads = self.heads.iter().enumerate().map(|(at, &head)| Head { end: (at + 1) * rows, ..head });
         Self { heads: heads.collect(), entries }
+    }
+
+    /// The same parting for lists of any length, which returns the second set's shelf.
+    #[inline]
+    pub(super) fn part_each(&mut self, sizes: [usize; 2], judge: impl Fn(Entry) -> (Entry, bool)) -> Self {
+        let (rows, mut other) = (sizes[0] + sizes[1], Self::default());
+        other.entries.reserve(self.entries.len() / rows * sizes[1]);
+        let (mut start, mut kept, mut lists) = (0, 0, 0);
+        for at in 0..self.heads.len() {
+            let (head, before) = (self.heads[at], kept);
+            let list = self.list(&head, start);
+            let (range, zero) = (std::mem::replace(&mut start, head.end)..head.end, list.zero);
+            if !list.is_constant(rows) {
+                other.entries.reserve(range.len().min(sizes[1]));
+                kept = part(&mut self.entries, (range, kept), &mut other.entries, &judge);
+                other.close_list(head.column, zero);
+                self.heads[lists] = Head { end: kept, ..head };
+                lists += usize::from(kept > before);
+            }
+        }
+        self.keep(lists, kept);
+        other
+    }
+
+    #[inline]
+    fn keep(&mut self, lists: usize, entries: usize) {
+        self.heads.truncate(lists);
+        self.entries.truncate(entries);
+        if self.entries.capacity() > SHARED_ENTRIES.max(2 * entries) {
+            self.entries.shrink_to_fit();
+        }
     }
 
     /// Makes a list of the entries added since the last one, if there are any.
@@ -305,17 +332,28 @@ impl Lists {
             let a_zero = places.iter().position(|&is_listed| is_listed == 0).unwrap_or_default();
             places.fill(place_of(a_zero as u32));
         }
-        let mut fill =
-            |rows: &[Entry], place| rows.iter().for_each(|entry| places[entry.row as usize] = place);
+        let fill = |places: &mut [u32], rows: &[Entry], place| {
+            rows.iter().for_each(|entry| places[entry.row as usize] = place)
+        };
         let (known, gaps) = part_gaps(list.entries);
         if let Some(position) = position {
             let (left, right) = known.split_at(position as usize + 1);
-            fill(left, 0);
-            fill(right, 1);
+            fill(places, left, 0);
+            fill(places, right, 1);
+        } else if let Rule::Categories(map) = &split.test.rule
+            && map.grouping != Grouping::OneVsRest
+            && list.zero.is_none()
+        {
+            // The test lists exactly the codes that are here, in the same order.
+            let (mut at, mut before) = (0, known[0].rank);
+            for entry in known {
+                at += usize::from(entry.rank != std::mem::replace(&mut before, entry.rank));
+                places[entry.row as usize] = map.branches[at].1;
+            }
         } else {
-            known.chunk_by(|a, b| a.rank == b.rank).for_each(|run| fill(run, place_of(run[0].row)));
+            known.chunk_by(|a, b| a.rank == b.rank).for_each(|run| fill(places, run, place_of(run[0].row)));
         }
         let alike = if split.surrogates.is_empty() { gaps.len().max(1) } else { 1 };
-        gaps.chunks(alike).for_each(|run| fill(run, place_of(run[0].row)));
+        gaps.chunks(alike).for_each(|run| fill(places, run, place_of(run[0].row)));
     }
 }
