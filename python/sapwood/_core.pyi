@@ -164,7 +164,7 @@ class Tree:
         """(column, threshold, categories, reversed, agreement), best first."""
     def answers(self, nodes: NDArray[np.intp]) -> NDArray[np.float64]:
         """A row per node: the probabilities of all outputs' classes side by side, or the values."""
-    def class_weights(self, node: int) -> NDArray[np.float64]:
+    def class_weights(self, nodes: NDArray[np.intp]) -> NDArray[np.float64]:
         """The training weight of each class at a node."""
     def importances(self) -> NDArray[np.float64]:
         """Per column, the sum of gain times the node's share of the total weight."""

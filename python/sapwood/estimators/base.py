@@ -22,7 +22,7 @@ from sapwood import _core
 from sapwood.estimators.examples import Problem, read_against, read_training
 from sapwood.estimators.parameters import Allowed, check_parameters
 from sapwood.estimators.progress import progress_bar
-from sapwood.estimators.settings import columns_drawn, settings_json
+from sapwood.estimators.settings import as_float, columns_drawn, settings_json
 from sapwood.export.methods import ExportMethods
 from sapwood.export.shipping import ShippingMethods
 from sapwood.pruning import fitting
@@ -133,7 +133,7 @@ class TreeEstimator(ExportMethods, ShippingMethods, BaseEstimator, metaclass=ABC
         job.progress = progress
         if X_val is not None:
             job.validation = read_against(problem, X_val, y_val)
-        core, table = fitting.fit(job, self.pruning, float(self.ccp_alpha))
+        core, table = fitting.fit(job, self.pruning, as_float(self.ccp_alpha))
         return problem.tree(core), table
 
     def _prepare(self, X: Any, y: Any, sample_weight: Any) -> tuple[Problem, fitting.Job]:

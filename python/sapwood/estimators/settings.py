@@ -7,10 +7,9 @@ import math
 import sys
 from typing import TYPE_CHECKING, Any
 
-from sklearn.utils import check_random_state
-
 from sapwood import _core
 from sapwood.estimators.parameters import is_whole
+from sapwood.seeds import seed_of
 
 if TYPE_CHECKING:
     from sapwood.estimators.base import TreeEstimator
@@ -30,7 +29,7 @@ def settings_json(estimator: TreeEstimator, problem: Problem) -> str:
     if (drawn := columns_drawn(estimator.max_features, columns)) < columns:
         settings["max_features"] = drawn
     if drawn < columns or settings.get("splitter") == "random":
-        settings["seed"] = _seed(estimator.random_state)
+        settings["seed"] = seed_of(estimator.random_state)
     return json.dumps(settings)
 
 
@@ -53,7 +52,7 @@ def _limits(estimator: TreeEstimator, count: float) -> dict[str, float]:
             limits[name] = min(int(limit), _core.MAX_ROWS)
     for name in _REAL_LIMITS:
         if limit := getattr(estimator, name, None):
-            limits[name] = _as_float(limit)
+            limits[name] = as_float(limit)
     if estimator.min_weight_fraction_leaf:
         limits["min_weight_fraction_leaf"] = _unforgiving(float(estimator.min_weight_fraction_leaf), count)
     return limits
@@ -72,15 +71,11 @@ def _as_count(limit: float | None, count: float) -> float:
     if limit is None:
         return 0
     if is_whole(limit):
-        return _as_float(limit)
+        return as_float(limit)
     # C4.5's total weight is whole, but for the rounding of its sum.
     return math.ceil(limit * round(count))
 
 
-def _as_float(limit: float) -> float:
+def as_float(limit: float) -> float:
+    """A limit as a float; the largest one, for an integer beyond them all."""
     return float(min(int(limit), sys.float_info.max) if is_whole(limit) else limit)
-
-
-def _seed(random_state: Any) -> int:
-    # Making a RandomState from a number would take longer than a small fit.
-    return int(random_state if is_whole(random_state) else check_random_state(random_state).randint(2**31))

@@ -88,7 +88,7 @@ class Outcomes:
         if tree.class_weight is None or not self.reweighted:
             return answers, answers
         (factors,) = tree.class_weight
-        weights = np.array([tree.core.class_weights(node) for node in nodes.tolist()]).reshape(answers.shape)
+        weights = tree.core.class_weights(nodes)
         weights /= np.where(factors > 0, factors, 1)
         return answers, weights / weights.sum(axis=1, keepdims=True)
 

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils import check_random_state
 
 from sapwood import _core
 from sapwood.pruning.methods import (
@@ -21,6 +20,7 @@ from sapwood.pruning.methods import (
     ReducedError,
     resolve,
 )
+from sapwood.seeds import seed_of
 
 PruningTable = dict[str, NDArray[Any]]
 """A row per subtree: alpha, leaves, training_error, validation_error, standard_error and chosen."""
@@ -141,7 +141,8 @@ def _apply(
 
 
 def _cross_validate(job: Job, method: CostComplexity) -> Pruned:
-    folds = (int(method.cv), _seed(job)) if isinstance(method.cv, Integral) else _index_pairs(method.cv, job)
+    is_count = isinstance(method.cv, int | Integral)
+    folds = (min(int(method.cv), _core.MAX_ROWS), _seed(job)) if is_count else _index_pairs(method.cv, job)
     trees, report = 1 + (folds[0] if isinstance(folds, tuple) else len(folds)), job.progress
     progress = None if report is None else lambda grown: report(grown / trees)
     choice = (method.cost_in_force, method.scoring, method.rule)
@@ -149,9 +150,7 @@ def _cross_validate(job: Job, method: CostComplexity) -> Pruned:
 
 
 def _seed(job: Job) -> int:
-    if job.random_state is None or isinstance(job.random_state, Integral):
-        return int(job.random_state or 0)
-    return int(check_random_state(job.random_state).randint(2**31))
+    return 0 if job.random_state is None else seed_of(job.random_state)
 
 
 def _index_pairs(cv: Any, job: Job) -> list[tuple[NDArray[np.uint32], NDArray[np.uint32]]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Iterable
 from numbers import Integral, Real
 from typing import Any, Literal, get_args
@@ -36,7 +37,9 @@ class Method(BaseEstimator):  # type: ignore[misc]
     def _number(self, name: str) -> float:
         """The parameter as a float, or NaN, which lies in no range."""
         value = getattr(self, name)
-        return float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
+        is_number = isinstance(value, Real) and not isinstance(value, bool)
+        fits = is_number and not (isinstance(value, int) and abs(value) > sys.float_info.max)
+        return float(value) if fits else math.nan
 
 
 class CostComplexity(Method):

@@ -61,6 +61,7 @@ def learn(X: Any, categorical_features: Any = None, sample_weight: Any = None, t
         return plain_schema(source.width), _core.Table(source.rows, (numbers,))
     names = name_columns(source.labels or range(source.width))
     refuse_repeats(names)
+    source.column = [source.column(at) for at in range(source.width)].__getitem__
     texts = _sort_texts(source, threads) if counted is None and source.matrix is None else {}
     learned = [
         _learn_text(name, texts[at], at in chosen)

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any
+from typing import Any, cast
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -18,7 +18,7 @@ from sapwood import _core
 from sapwood.table.arrays import CORE_TYPES, as_objects
 from sapwood.table.cells import Cells
 from sapwood.table.errors import UnreadableError, quote
-from sapwood.table.frames import native_vector, read_column
+from sapwood.table.frames import arrow_strings, native_vector, read_column
 
 _ROWS = (list, tuple, np.ndarray)
 
@@ -103,7 +103,7 @@ def open_frame(X: Any) -> Source | None:
     if (pd := get_pandas()) and isinstance(X, pd.DataFrame):
         # The private method skips building a Series, which is nearly all the cost of a column.
         column = getattr(X, "_get_column_array", None) or (lambda at: X.iloc[:, at].array)
-        return Source(len(X), X.shape[1], column, X.columns.tolist())
+        return Source(len(X), X.shape[1], column, _pandas_labels(X.columns))
     if (pl := get_polars()) and isinstance(X, pl.DataFrame):
         return Source(X.height, X.width, X.to_series, X.columns)
     if (pa := get_pyarrow()) and isinstance(X, pa.Table | pa.RecordBatch):
@@ -115,6 +115,12 @@ def open_frame(X: Any) -> Source | None:
     if isinstance(frame, nw.DataFrame):
         return open_frame(frame.to_arrow() if frame.to_native() is X else frame.to_native())
     return None
+
+
+def _pandas_labels(index: Any) -> Sequence[Any]:
+    # pandas takes longer to list the strings that Arrow holds for it than a small table takes to read.
+    texts = arrow_strings(index.values)
+    return cast(Sequence[Any], index.tolist() if texts is None or texts.null_count else texts.to_pylist())
 
 
 def open_row(row: Any) -> Source:

@@ -155,7 +155,7 @@ class Tree(NodeArrays):
         ndarray
             Laid out as in `answer`; empty for regression.
         """
-        return self.core.class_weights(node)
+        return self.core.class_weights(np.array([node], dtype=np.intp)).ravel()
 
     def apply(self, X: Any) -> NDArray[np.intp]:
         """Find the node where each row, or the heaviest part of it, ends.

@@ -44,6 +44,18 @@ impl Tree {
         inside.ok_or_else(|| PyIndexError::new_err(format!("there is no node {node} in a tree of {count}")))
     }
 
+    fn for_nodes<'py>(
+        &self,
+        nodes: &PyReadonlyArray1<'py, isize>,
+        width: usize,
+        write: impl FnOnce(&tree::Tree, &[usize], &mut [f64]),
+    ) -> PyResult<Matrix<'py, f64>> {
+        let checked = nodes.as_array().iter().map(|&node| self.node(node)).collect::<PyResult<Vec<_>>>()?;
+        let rows = PyArray2::zeros(nodes.py(), [checked.len(), width], false);
+        write(self.core(), &checked, rows.readwrite().as_slice_mut()?);
+        Ok(rows)
+    }
+
     fn per_node<T>(&self, entry: impl Fn(usize) -> T) -> Vec<T> {
         (0..self.node_count()).map(entry).collect()
     }
@@ -236,18 +248,12 @@ impl Tree {
     }
 
     fn answers<'py>(&self, nodes: PyReadonlyArray1<'py, isize>) -> PyResult<Matrix<'py, f64>> {
-        let (py, nodes, width) = (nodes.py(), nodes.as_array(), self.task().width());
-        let answers = PyArray2::zeros(py, [nodes.len(), width], false);
-        for (&node, answer) in nodes.iter().zip(answers.readwrite().as_slice_mut()?.chunks_mut(width)) {
-            self.core().answer(self.node(node)?, answer);
-        }
-        Ok(answers)
+        self.for_nodes(&nodes, self.task().width(), tree::Tree::answers)
     }
 
-    fn class_weights<'py>(&self, py: Python<'py>, node: isize) -> PyResult<Vector<'py, f64>> {
-        let mut weights = vec![0.0; self.task().class_ranges().map(|classes| classes.len()).sum()];
-        self.core().class_weights(self.node(node)?, &mut weights);
-        Ok(weights.into_pyarray(py))
+    fn class_weights<'py>(&self, nodes: PyReadonlyArray1<'py, isize>) -> PyResult<Matrix<'py, f64>> {
+        let classes = self.task().class_ranges().map(|classes| classes.len()).sum();
+        self.for_nodes(&nodes, classes, tree::Tree::class_weights_of)
     }
 
     fn importances<'py>(&self, py: Python<'py>) -> Vector<'py, f64> {

@@ -44,10 +44,3 @@ pub const TOLERANCE: f64 = 1e-10;
 
 /// J48's absolute tolerance, which the `j48` variant of C4.5 keeps.
 pub const J48_TOLERANCE: f64 = 1e-6;
-
-pub(crate) fn knob(at: usize, default: f64) -> f64 {
-    static K: std::sync::LazyLock<Vec<Option<f64>>> = std::sync::LazyLock::new(|| {
-        (0..10).map(|i| std::env::var(format!("K{i}")).ok().map(|v| v.parse().unwrap())).collect()
-    });
-    K[at].unwrap_or(default)
-}

@@ -71,7 +71,7 @@ pub enum SearchPath {
     Auto,
     /// Bins wherever they can serve, and few of them, so that small tables need refining too.
     Binned,
-    /// Sorted lists from the root.
+    /// Plain sorted lists of every column, from the root.
     Sorted,
 }
 

@@ -141,11 +141,13 @@ proptest! {
         data.weights = None;
         let (table, criterion) = (data.table(), if shape < 6 { Criterion::SquaredError } else { Criterion::Gini });
         let limits = Limits { min_samples_leaf: least.into(), ..Limits::default() };
-        let by = |search_path| {
+        let by = |search_path, threads| {
             let settings = Settings { search_path, limits, missing: Missing::Learned, ..Settings::default() };
-            grow(&data.examples(&table, criterion), &settings, &Run::default()).unwrap()
+            grow(&data.examples(&table, criterion), &settings, &Run::new(threads)).unwrap()
         };
-        prop_assert_eq!(first_difference(&by(SearchPath::Auto), &by(SearchPath::Sorted)), None);
+        let packed = by(SearchPath::Auto, 1);
+        prop_assert_eq!(first_difference(&packed, &by(SearchPath::Sorted, 1)), None);
+        prop_assert!(packed == by(SearchPath::Auto, 3));
     }
 
     #[test]

@@ -10,7 +10,7 @@ use crate::Result;
 use crate::tree::Builder;
 
 /// A subtree with fewer cells than this is not worth handing to another thread.
-const TASK_CELLS: usize = 4_000;
+const TASK_CELLS: usize = 3_000;
 /// A thread's part of the tree is cut into about this many tasks, so that none waits long at the end.
 const TASKS_PER_THREAD: usize = 64;
 
@@ -80,8 +80,7 @@ impl Tasks<'_> {
             }
             #[cfg(target_arch = "x86_64")]
             if let Some(twigs) = &mut twigs
-                && (scope.is_none() || node.rows.len() <= 2 * self.least_rows)
-                && Twigs::suit(growth, &node)
+                && twigs.suit(growth, &node)
             {
                 finished += f64::from(node.share);
                 twigs.grow(growth, node, worker, &mut nodes)?;

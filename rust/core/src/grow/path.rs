@@ -11,10 +11,10 @@ use crate::{Result, Run};
 
 // Rough costs, in nanoseconds per cell unless said otherwise. Only their ratios matter.
 const BINNING: f64 = 2.0;
-const CHOOSING_A_COLUMNS_BINS: f64 = 20_000.0;
+const CHOOSING_A_COLUMNS_BINS: f64 = 25_000.0;
 const SORTING: f64 = 8.0;
 /// What a level of the tree saves by tallying bins in place of scanning and dividing lists.
-const SAVED_PER_LEVEL: f64 = 1.2;
+const SAVED_PER_LEVEL: f64 = 1.6;
 /// The same for a tallied column, where only the smaller child need be tallied.
 const SAVED_BY_SUBTRACTING: f64 = 0.4;
 
@@ -49,10 +49,13 @@ impl Paths {
             && !needs_every_order
             && settings.search_path != SearchPath::Sorted;
         let takes_all = plan.columns_drawn().is_none();
+        // A regression grows down to nodes of a few rows, which must still pay for every bin.
+        let most_tallied =
+            if plan.answers.formula.shape.has_classes() { MOST_CATEGORIES } else { MOST_CATEGORIES / 2 };
         let (tallied, listed): (Vec<u32>, Vec<u32>) = plan.columns.iter().partition(|&&column| {
             can_tally
                 && takes_all
-                && matches!(table.kinds()[column as usize], Kind::Categorical(count) if count <= crate::knob(2, MOST_CATEGORIES as f64) as u32)
+                && matches!(table.kinds()[column as usize], Kind::Categorical(count) if count <= most_tallied)
         });
         let mut paths = Self { inherits_lists, tallied, listed, ..Self::default() };
 
@@ -127,8 +130,7 @@ impl Paths {
         let levels =
             plan.settings.limits.max_depth.map_or(64, |max| max.saturating_sub(depth as usize).min(64))
                 as i32;
-        let saved_per_level =
-            self.cost_of(rows, crate::knob(0, SAVED_PER_LEVEL), crate::knob(1, SAVED_BY_SUBTRACTING));
+        let saved_per_level = self.cost_of(rows, SAVED_PER_LEVEL, SAVED_BY_SUBTRACTING);
         let to_the_end = (2f64.powi(levels) - 1.0) * per_histogram;
         plan.settings.search_path == SearchPath::Binned
             || per_histogram * (1.0 + outlay) < saved_per_level

@@ -94,7 +94,7 @@ impl Growth<'_> {
                     children.iter().zip(0..).filter(|(child, _)| is_open(child)).map(|(_, branch)| branch);
                 worker.moves.plan(&worker.places, split.branches, wanted);
                 let mut open = children.iter_mut().filter(|child| is_open(child));
-                lists.divide(&worker.places, &worker.moves, self.run, |lists| {
+                lists.divide((&worker.places, self.table.rows()), &worker.moves, self.run, |lists| {
                     if let Some(child) = open.next() {
                         child.index = Index::Sorted(lists);
                     }

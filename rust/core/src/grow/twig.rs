@@ -7,9 +7,14 @@ use super::{Algorithm, Missing, SearchPath, Splitter};
 use crate::Result;
 use crate::data::{Kind, RowSpan, Target};
 use crate::split::Cut;
+use crate::split::sorted::Lists;
 use crate::split::sorted::packed::{self, MOST_ROWS, Packed, Span};
-use crate::split::sorted::{Lists, Source};
 use crate::tree::{Builder, Criterion};
+
+/// One thread grows a whole twig, so a tree has at least this many, unless they would have fewer cells than this.
+/// Neither depends on the number of threads.
+const LEAST_TWIGS: usize = 32;
+const SMALL_CELLS: usize = 8_000;
 
 /// One thread's means of growing twigs.
 pub struct Twigs {
@@ -17,6 +22,7 @@ pub struct Twigs {
     /// The nodes that wait, each with its depth.
     stack: Vec<(Span, u32)>,
     ids: Vec<u32>,
+    most_rows: usize,
 }
 
 impl Twigs {
@@ -36,7 +42,10 @@ impl Twigs {
             && plan.columns_drawn().is_none()
             && !growth.table.is_sparse()
             && 2 * ordered >= listed.len();
+        let most_rows =
+            (SMALL_CELLS / listed.len().max(1)).max(growth.table.rows() / LEAST_TWIGS).min(MOST_ROWS);
         Some(Self {
+            most_rows,
             packed: suits.then(|| Packed::new(plan.columns.len()))??,
             stack: Vec::new(),
             ids: Vec::new(),
@@ -45,7 +54,7 @@ impl Twigs {
 
     /// Whether a node can be a twig, and has enough levels below it to repay the packing.
     #[inline]
-    pub fn suit(growth: &Growth<'_>, node: &Node) -> bool {
+    pub fn suit(&self, growth: &Growth<'_>, node: &Node) -> bool {
         let (plan, rows) = (growth.plan, node.rows.len());
         let is_sorted = || match node.index {
             Index::Sorted(_) => true,
@@ -59,7 +68,7 @@ impl Twigs {
             let second = own.find(|&label| Some(label) != first);
             own.all(|label| [first, second].contains(&Some(label)))
         };
-        (3..=crate::knob(3, MOST_ROWS as f64) as usize).contains(&rows)
+        (3..=self.most_rows).contains(&rows)
             && plan.settings.limits.max_depth.is_none_or(|most| node.depth as usize + 2 <= most)
             && is_sorted()
             && has_two_classes_at_most()
@@ -114,7 +123,7 @@ fn split(
     let terms = &mut growth.terms(weighing, UNBOUNDED, 0);
     terms.ceiling = packed::ceiling(terms);
     contest.reset(terms);
-    packed.search(span, (terms, Source { bins: None, ..growth.source(rows.ids) }), scratch, contest);
+    packed.search(span, (terms, growth.source(rows.ids)), scratch, contest);
     growth.search_tallied(terms, rows.ids, scratch, contest)?;
     let Some(mut winner) = growth.choose(contest, terms) else { return Ok(None) };
 

@@ -57,7 +57,14 @@ impl Growth<'_> {
             (Missing::Branch | Missing::Stop | Missing::Surrogate, _) => Route::Stop,
         };
         let gain = gain.max(0.0) / weight * self.plan.impurity_unit;
-        let mut split = Split { test, branches, surrogates: Box::default(), gap, gain, between };
+        let mut split = Split {
+            test,
+            branches,
+            surrogates: Box::default(),
+            gap,
+            gain,
+            between: between.map(|ends| ends.map(|end| end + 0.0)),
+        };
         if let (Missing::Surrogate, Some((source, lists))) = (terms.rules.missing, lists) {
             self.place_by_lists(&split, position, (source.ids, lists), places);
             let (surrogates, majority) = find_surrogates(terms, (source, lists), column, places)?;

@@ -4,6 +4,7 @@ use super::{Losses, Scoring, collapse};
 use crate::data::{Examples, Target};
 use crate::error::ensure;
 use crate::grow::{Grower, Settings};
+use crate::split::Random;
 use crate::tree::Tree;
 use crate::{Result, Run};
 
@@ -57,10 +58,9 @@ pub(super) fn grow_collapsed(
 pub(super) fn shuffled(examples: &Examples, seed: u64) -> Vec<u32> {
     let mut rows =
         Vec::from_iter((0..examples.table.rows() as u32).filter(|&row| examples.weight(row as usize) > 0.0));
-    let mut state = seed;
+    let mut random = Random::plain(seed);
     for last in (1..rows.len()).rev() {
-        let pick = (u128::from(split_mix(&mut state)) * (last as u128 + 1)) >> 64;
-        rows.swap(last, pick as usize);
+        rows.swap(last, random.below(last + 1));
     }
     rows.sort_by_key(|&row| stratum(examples, row));
     rows
@@ -72,12 +72,4 @@ fn stratum(examples: &Examples, row: u32) -> u32 {
         Target::Classes { labels, counts } => labels[row as usize * counts.len()],
         Target::Values { .. } => 0,
     }
-}
-
-/// SplitMix64, whose numbers are the same on every platform and in every release.
-fn split_mix(state: &mut u64) -> u64 {
-    *state = state.wrapping_add(0x9E37_79B9_7F4A_7C15);
-    let mixed = (*state ^ (*state >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-    let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
-    mixed ^ (mixed >> 31)
 }

@@ -58,7 +58,7 @@ impl AddAssign for Loss {
 pub struct Losses {
     /// Per node, under its own answer: the rows that reach it, and those that go no further.
     nodes: Vec<[Loss; 2]>,
-    /// The rows' weights, and their squares.
+    /// The rows' weights, and the squares of their shares of the tree's weight, which cannot overflow as theirs can.
     pub(super) weights: Loss,
 }
 
@@ -110,7 +110,7 @@ impl Losses {
         let mut ended = vec![Vec::new(); if numbering.outputs() > 0 { tree.node_count() } else { 0 }];
         for row in rows.filter(|&row| examples.weight(row) > 0.0) {
             let weight = examples.weight(row);
-            losses.weights += Loss::of(weight, 1.0);
+            losses.weights += Loss { sum: weight, squares: (weight / tree.summary(0).weight).powi(2) };
             for Visit { node, share, ends } in tree.walk(|column| examples.table.value(row, column)) {
                 match examples.target {
                     Target::Classes { labels, counts } if ends => {

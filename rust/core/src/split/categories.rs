@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::kernels::Variance;
 use super::sweep::{Gaps, Sides, Sweep};
+use super::variance::Variance;
 use super::{Candidate, Contest, Cut, GapSide, Judging, Random, Terms};
 use crate::TOLERANCE;
 use crate::data::{Entry, Kind, Sorter};

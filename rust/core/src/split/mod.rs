@@ -15,6 +15,7 @@ mod sweep;
 pub mod tallied;
 mod terms;
 mod threshold;
+mod variance;
 
 pub use contest::{Candidate, Contest, Cut, Finding, GapSide};
 pub use random::Random;

@@ -9,6 +9,11 @@ use crate::data::Entry;
 pub struct Random(u64);
 
 impl Random {
+    /// The numbers of a seed, which are the same on every platform and in every release.
+    pub fn plain(seed: u64) -> Self {
+        Self(seed)
+    }
+
     /// One of the independent streams of a seed.
     #[inline]
     pub fn new(seed: u64, stream: u64) -> Self {

@@ -3,21 +3,33 @@
 //! Tallying such a column afresh at each node costs less than keeping a sorted list of it. The tallies also
 //! give a ceiling, the gain of a branch per value, so that most columns need no further look.
 
-use super::binned::{Binned, tally_bundle};
+use super::binned::{Binned, Counts, Job};
 use super::categories::many_way_ceiling;
 use super::{Contest, Judging, Scratch, Terms};
 use crate::Result;
 use crate::data::{BUNDLE, Bins};
+use crate::impurity::COUNT;
+use crate::tree::Criterion;
+use crate::vector::widened;
 
 /// The most categories in a column that is tallied.
 pub const MOST_CATEGORIES: u32 = 32;
 /// Threads share the bundles of a node with at least this many rows.
 const SHARED_ROWS: usize = 8_000;
 
+/// What a node's rows come to in one bundle: counts if they serve, and otherwise tallies.
+#[derive(Debug, Default)]
+struct Sums {
+    counts: Counts,
+    tallies: Vec<f64>,
+}
+
 #[derive(Debug, Default)]
 pub struct Buffers {
-    bundles: Vec<Vec<f64>>,
+    bundles: Vec<Sums>,
     ceilings: Vec<f64>,
+    sizes: Vec<f64>,
+    scores: Vec<f64>,
 }
 
 /// Offers the tests of the rising `columns`, which come first in the bundles, among the rows `ids`.
@@ -33,33 +45,59 @@ pub fn search(
     if is_overall && !contest.admits(columns[0], terms.ceiling) {
         return Ok(());
     }
-    let Scratch { tallied: Buffers { bundles, ceilings }, sides, groups, .. } = scratch;
-    bundles.resize_with(columns.len().div_ceil(BUNDLE), Vec::new);
-    let jobs = data.bins.bundles.iter().zip(columns.chunks(BUNDLE).map(<[u32]>::len)).zip(&mut *bundles);
-    let tally = |(bundle, tallies)| tally_bundle(data, bundle, (ids, terms.sample), tallies);
+    let Scratch { tallied: Buffers { bundles, ceilings, sizes, scores }, sides, groups, .. } = scratch;
+    bundles.resize_with(columns.len().div_ceil(BUNDLE), Sums::default);
+    let mut jobs = data
+        .bins
+        .bundles
+        .iter()
+        .zip(columns.chunks(BUNDLE).map(<[u32]>::len))
+        .map(|bundle| Job::new(data, bundle, ids, terms.sample))
+        .peekable();
+    let is_counted =
+        terms.formula.shape.criterion == Criterion::Gini && jobs.peek().is_some_and(Job::can_count);
+    let sum = |(job, sums): (Job<'_>, &mut Sums)| {
+        if is_counted { job.count(&mut sums.counts) } else { job.tally(&mut sums.tallies) }
+    };
     if ids.len() < SHARED_ROWS {
-        jobs.for_each(tally);
+        jobs.zip(&mut *bundles).for_each(sum);
     } else {
-        terms.run.map(jobs, tally)?;
+        terms.run.map(jobs.zip(&mut *bundles), sum)?;
     }
 
-    let width = terms.total.len();
-    let tallies_of = |column: u32| {
-        let seat = &data.bins.seats[column as usize];
-        bundles[seat.bundle][seat.bins.start * width..seat.bins.end * width]
-            .split_at((seat.bins.len() - 1) * width)
-    };
+    let (width, bins_of) = (terms.total.len(), |column: u32| data.bins.seats[column as usize].bins.clone());
+    ceilings.clear();
+    for (sums, columns) in bundles.iter().zip(columns.chunks(BUNDLE)).take_while(|_| is_overall) {
+        if is_counted {
+            widened(
+                #[inline(always)]
+                || sums.counts.score_by_gini(sizes, scores),
+            );
+        }
+        ceilings.extend(columns.iter().map(|&column| bins_of(column)).map(|bins| {
+            let ceiling = if !is_counted {
+                let tallies = &sums.tallies[bins.start * width..bins.end * width];
+                let (known, gaps) = tallies.split_at(tallies.len() - width);
+                many_way_ceiling(terms, known, gaps)
+            } else if sizes[bins.clone()].contains(&terms.total[COUNT]) {
+                f64::NEG_INFINITY
+            } else {
+                terms.mass + scores[bins].iter().sum::<f64>()
+            };
+            ceiling.min(terms.ceiling)
+        }));
+    }
     let mut search = |at: usize, contest: &mut Contest| {
-        groups.search_bins(terms, columns[at], tallies_of(columns[at]), sides, contest)
+        let (Sums { counts, tallies }, bins) = (&mut bundles[at / BUNDLE], bins_of(columns[at]));
+        let tallies = if is_counted {
+            counts.write(bins, tallies);
+            tallies
+        } else {
+            &tallies[bins.start * width..bins.end * width]
+        };
+        groups.search_bins(terms, columns[at], tallies.split_at(tallies.len() - width), sides, contest);
     };
     if is_overall {
-        ceilings.clear();
-        ceilings.extend(
-            columns
-                .iter()
-                .map(|&column| tallies_of(column))
-                .map(|(bins, gaps)| many_way_ceiling(terms, bins, gaps).min(terms.ceiling)),
-        );
         contest.sift(ceilings, |at| columns[at], search);
     } else {
         (0..columns.len()).for_each(|at| search(at, contest));

@@ -4,6 +4,9 @@ use std::ops::Range;
 
 use super::{ClassWeight, Task, Tree};
 
+/// A subtree with up to this many class weights is summed afresh for each ancestor.
+const LARGE_SUBTREE: usize = 256;
+
 impl Task {
     /// The number of outputs.
     pub fn outputs(&self) -> usize {
@@ -44,14 +47,53 @@ impl Tree {
         }
     }
 
+    /// The same for several nodes, a row each. A large subtree is summed once, however many of its ancestors
+    /// are among them.
+    pub fn class_weights_of(&self, nodes: &[usize], rows: &mut [f64]) {
+        let Some(width @ 1..) = rows.len().checked_div(nodes.len()) else { return };
+        let (mut order, mut sum) = (Vec::from_iter(0..nodes.len()), vec![0.0; width]);
+        order.sort_unstable_by_key(|&row| std::cmp::Reverse(nodes[row]));
+        // The rows of the large subtrees whose ancestors are still to come, the earliest on top.
+        let mut finished: Vec<usize> = Vec::new();
+        for row in order {
+            let mut rest = self.subtree(nodes[row]);
+            let is_large = self.ended_in(rest.clone()).len() > LARGE_SUBTREE;
+            let add = |sum: &mut [f64], nodes| {
+                self.ended_in(nodes).iter().for_each(|ended| sum[ended.class as usize] += ended.weight)
+            };
+            sum.fill(0.0);
+            while let Some(inner) = finished.pop_if(|inner| nodes[*inner] < rest.end) {
+                add(&mut sum, rest.start..nodes[inner]);
+                sum.iter_mut().zip(&rows[inner * width..]).for_each(|(sum, weight)| *sum += weight);
+                rest.start = self.subtree(nodes[inner]).end;
+            }
+            add(&mut sum, rest);
+            rows[row * width..][..width].copy_from_slice(&sum);
+            finished.extend(is_large.then_some(row));
+        }
+    }
+
     /// A node's probabilities or values, written over `answer`, of length [`Task::width`].
     #[inline]
     pub fn answer(&self, node: usize, answer: &mut [f64]) {
+        self.class_weights(node, answer);
+        self.weights_to_answer(node, answer);
+    }
+
+    /// The same for several nodes, a row each.
+    pub fn answers(&self, nodes: &[usize], rows: &mut [f64]) {
+        self.class_weights_of(nodes, rows);
+        for (&node, answer) in nodes.iter().zip(rows.chunks_exact_mut(self.header.task.width())) {
+            self.weights_to_answer(node, answer);
+        }
+    }
+
+    #[inline]
+    fn weights_to_answer(&self, node: usize, answer: &mut [f64]) {
         match (&self.header.task, self.values(node)) {
             (Task::Regression { .. }, values) => answer.copy_from_slice(values),
             (_, &[second]) if answer.len() == 2 => answer.copy_from_slice(&[1.0 - second, second]),
             (task, _) => {
-                self.class_weights(node, answer);
                 for classes in task.class_ranges() {
                     let total: f64 = answer[classes.clone()].iter().sum();
                     answer[classes].iter_mut().for_each(|weight| *weight /= total);

@@ -77,7 +77,7 @@ impl Choice {
         run: &Run,
     ) -> Result<(Tree, PruningTable)> {
         // Kish's effective number of rows does not depend on the scale of the weights.
-        let rows = weights.sum * (weights.sum / weights.squares);
+        let rows = (weights.sum / links.tree.summary(0).weight).powi(2) / weights.squares;
         let validation_error = Vec::from_iter(losses.iter().map(|loss| loss.sum.max(0.0) / weights.sum));
         let standard_error = Vec::from_iter(
             losses

@@ -52,7 +52,8 @@ pub fn cross_validate(
             grow_on_repeats(examples, settings, &train, run)?
         };
         let losses = Losses::measure(&tree, examples, Some(&test), scoring, run)?;
-        Ok(Grown::Fold(WeakestLinks::new(&tree, choice.cost)?.curve(&losses), losses.weights))
+        let curve = WeakestLinks::new(&tree, choice.cost)?.curve(&losses);
+        Ok(Grown::Fold(Fold { curve, held_out: losses.weights, trained_on: tree.summary(0).weight }))
     };
     // A tree to each thread costs least. Only those left over at the end are shared.
     let (alone, unshared) = (run.alone(), trees - trees % run.threads());
@@ -63,14 +64,11 @@ pub fn cross_validate(
             Some(fold) => grow_fold(fold, run),
         }
     })?;
-    let (mut tree, mut curves, mut weights) = (None, Vec::new(), Loss::default());
+    let (mut tree, mut folds) = (None, Vec::new());
     for grown in grown {
         match grown? {
             Grown::Whole(whole) => tree = Some(whole),
-            Grown::Fold(curve, held_out) => {
-                curves.push(curve);
-                weights += held_out;
-            }
+            Grown::Fold(fold) => folds.push(fold),
         }
     }
 
@@ -80,9 +78,11 @@ pub fn cross_validate(
     // A subtree is best over a range of alphas, and the geometric middle of that range stands for it.
     let middles = alphas.windows(2).map(|range| range[0].sqrt() * range[1].sqrt());
     let middles = Vec::from_iter(middles.chain([f64::INFINITY]));
-    let mut losses = vec![Loss::default(); alphas.len()];
-    for curve in curves {
+    let (mut losses, mut weights) = (vec![Loss::default(); alphas.len()], Loss::default());
+    for Fold { curve, held_out, trained_on } in folds {
         losses.iter_mut().zip(curve.at(&middles)).for_each(|(sum, loss)| *sum += loss);
+        weights +=
+            Loss { squares: held_out.squares * (trained_on / tree.summary(0).weight).powi(2), ..held_out };
     }
     ensure!(weights.sum > 0.0 || alphas.len() == 1, "the folds hold out no rows with any weight");
     choice.decide(&links, alphas, &losses, weights, Some(examples), run)
@@ -91,8 +91,15 @@ pub fn cross_validate(
 /// What is kept of a tree.
 enum Grown {
     Whole(Tree),
-    /// The loss of the rows held out, and their weight.
-    Fold(Curve<Loss>, Loss),
+    Fold(Fold),
+}
+
+struct Fold {
+    /// The loss of the rows held out, and their weights as [`Losses`] has them.
+    curve: Curve<Loss>,
+    held_out: Loss,
+    /// The weight of the other rows.
+    trained_on: f64,
 }
 
 fn grow_on_repeats(examples: &Examples, settings: &Settings, rows: &[u32], run: &Run) -> Result<Tree> {

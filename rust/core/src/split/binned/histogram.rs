@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Binned;
-use crate::data::{BUNDLE, Bins, Bundle, RowSpan, Rows};
-use crate::impurity::{COUNT, Formula, SUMS, Sample, WEIGHT, add, specialised};
-use crate::vector::{fetch_ahead, widened};
+use super::{Binned, Counts, Job};
+use crate::data::{Bins, RowSpan, Rows};
+use crate::impurity::{COUNT, Formula, Sample, WEIGHT, add, specialised};
+use crate::vector::widened;
 use crate::{Result, Run};
 
 /// Tallies are trusted while the node's mass is at least this share of the largest sums that went into them,
@@ -27,8 +27,16 @@ impl Histogram {
         let tally_chunk = |chunk: RowSpan<'_>| {
             let sample = Sample::of(data.answers, chunk, formula);
             run.map(&data.bins.bundles, |bundle| {
-                let mut tallies = Vec::new();
-                tally_bundle(data, (bundle, bundle.columns.len()), (chunk.ids, &sample), &mut tallies);
+                let (mut tallies, job) =
+                    (Vec::new(), Job::new(data, (bundle, bundle.columns.len()), chunk.ids, &sample));
+                // Turning counts into tallies takes a step per slot.
+                if job.can_count() && chunk.ids.len() * job.lanes > job.bins * formula.shape.width {
+                    let counts = &mut Counts::default();
+                    job.count(counts);
+                    counts.write(0..job.bins, &mut tallies);
+                } else {
+                    job.tally(&mut tallies);
+                }
                 tallies
             })
         };
@@ -105,137 +113,6 @@ impl Histogram {
         } else {
             mass > TRUSTED_SHARE * self.inherited.1.max(shape.loss(total))
                 && total[WEIGHT] >= TRUSTED_SHARE * weight
-        }
-    }
-}
-
-/// Replaces `tallies` with those of some rows in the bins of a bundle's first `lanes` columns.
-pub fn tally_bundle(
-    data: Binned<'_>,
-    (bundle, lanes): (&Bundle, usize),
-    (ids, sample): (&[u32], &Sample),
-    tallies: &mut Vec<f64>,
-) {
-    let shape = sample.formula.shape;
-    let seats = || bundle.columns[..lanes].iter().map(|&column| &data.bins.seats[column].bins);
-    tallies.clear();
-    tallies.resize(seats().next_back().map_or(0, |bins| bins.end) * shape.width, 0.0);
-    if bundle.codes.is_empty() {
-        let (mut codes, gap) = (Vec::new(), (tallies.len() / shape.width - 1) as f64);
-        data.table.gather(bundle.columns[0], ids, &mut codes);
-        specialised!(shape, shape => for (row, code) in codes.iter().enumerate() {
-            sample.add_row(shape, row, &mut tallies[code.min(gap) as usize * shape.width..][..shape.width]);
-        });
-        return;
-    }
-    let mut firsts = [0; BUNDLE];
-    firsts.iter_mut().zip(seats()).for_each(|(first, bins)| *first = bins.start);
-    let job = Job { codes: &bundle.codes, ids, sample, firsts };
-    macro_rules! with_lanes {
-        ($($lanes:literal)+) => {
-            match lanes {
-                $($lanes => widened(#[inline(always)] || job.tally::<$lanes>(tallies)),)+
-                _ => widened(#[inline(always)] || job.tally::<BUNDLE>(tallies)),
-            }
-        };
-    }
-    with_lanes!(1 2 3 4 5 6 7);
-}
-
-/// Some rows of one bundle.
-struct Job<'a> {
-    codes: &'a [[u8; BUNDLE]],
-    ids: &'a [u32],
-    sample: &'a Sample,
-    /// The first bin of each lane.
-    firsts: [usize; BUNDLE],
-}
-
-impl Job<'_> {
-    #[inline(always)]
-    fn bins<const LANES: usize>(&self) -> impl Iterator<Item = [usize; LANES]> {
-        let firsts = self.firsts;
-        fetch_ahead(self.codes, self.ids).map(
-            #[inline(always)]
-            move |codes| {
-                let mut bins = [0; LANES];
-                for lane in 0..LANES {
-                    bins[lane] = firsts[lane] + usize::from(codes[lane]);
-                }
-                bins
-            },
-        )
-    }
-
-    #[inline(always)]
-    fn tally<const LANES: usize>(&self, tallies: &mut [f64]) {
-        let (sample, shape) = (self.sample, self.sample.formula.shape);
-        let is_single_class = shape.has_classes() && shape.outputs == 1;
-        // Turning the counters into tallies takes a step per slot.
-        if is_single_class && sample.weights.is_empty() && self.ids.len() * LANES > tallies.len() {
-            self.count_classes::<LANES>(tallies);
-        } else if shape.has_two_classes() {
-            self.add_four::<LANES>(
-                tallies,
-                #[inline(always)]
-                |row| sample.two_class_tally(row),
-            );
-        } else if is_single_class {
-            for (row, bins) in self.bins::<LANES>().enumerate() {
-                let (size, slot) = (sample.size(row), SUMS + sample.labels[row] as usize);
-                for bin in bins {
-                    let tally = &mut tallies[bin * shape.width..];
-                    add(&mut tally[..SUMS], &[size.count, size.weight]);
-                    tally[slot] += size.weight;
-                }
-            }
-        } else if !shape.has_classes() && shape.width == 4 {
-            self.add_four::<LANES>(
-                tallies,
-                #[inline(always)]
-                |row| sample.value_tally(row),
-            );
-        } else {
-            let mut own = vec![0.0; shape.width];
-            for (row, bins) in self.bins::<LANES>().enumerate() {
-                own.fill(0.0);
-                sample.add_row(shape, row, &mut own);
-                bins.into_iter().for_each(|bin| add(&mut tallies[bin * shape.width..], &own));
-            }
-        }
-    }
-
-    /// Unweighted classes need one small counter per cell, and so far less cache.
-    #[inline(always)]
-    fn count_classes<const LANES: usize>(&self, tallies: &mut [f64]) {
-        let width = self.sample.formula.shape.width;
-        let bins = tallies.len() / width;
-        let mut counts = vec![0u32; bins * (width - SUMS)];
-        for (own, &label) in self.bins::<LANES>().zip(&self.sample.labels) {
-            let counts = &mut counts[label as usize * bins..];
-            for bin in own {
-                counts[bin] += 1;
-            }
-        }
-        for (bin, tally) in tallies.chunks_exact_mut(width).enumerate() {
-            let mut rows = 0;
-            for (slot, count) in tally[SUMS..].iter_mut().zip(counts[bin..].iter().step_by(bins)) {
-                *slot = f64::from(*count);
-                rows += count;
-            }
-            tally[..SUMS].fill(f64::from(rows));
-        }
-    }
-
-    #[inline(always)]
-    fn add_four<const LANES: usize>(&self, tallies: &mut [f64], tally_of: impl Fn(usize) -> [f64; 4]) {
-        let tallies = tallies.as_chunks_mut::<4>().0;
-        for (row, bins) in self.bins::<LANES>().enumerate() {
-            let own = tally_of(row);
-            for bin in bins {
-                let [count, weight, first, second] = tallies[bin];
-                tallies[bin] = [count + own[0], weight + own[1], first + own[2], second + own[3]];
-            }
         }
     }
 }

@@ -10,12 +10,16 @@
 //! on threads or on other machines.
 
 mod bound;
+mod counts;
 mod histogram;
+mod job;
 mod refine;
 mod sieve;
 
 pub use bound::{Prospect, Shortlist};
-pub use histogram::{Histogram, tally_bundle};
+pub use counts::Counts;
+pub use histogram::Histogram;
+pub use job::Job;
 pub use refine::{Picked, refine_column};
 
 use crate::data::{BUNDLE, Bins, RowSpan, Rows, Table, deal_in_two};

@@ -1,6 +1,7 @@
 //! Divides a node's lists among its children, keeping their order.
 
-use super::lists::{List, Lists, SHARED_ENTRIES, Shelf};
+use super::lists::{Lists, is_worth_sharing};
+use super::shelf::{List, Shelf};
 use crate::data::{Entry, deal_to_one};
 use crate::{Result, Run};
 
@@ -166,15 +167,15 @@ impl Lists {
         Ok(if shelves.len() == 1 {
             Self::One(shelves.remove(0))
         } else {
-            Self::Many(shelves).merged_if_small()
+            Self::Many(shelves).merged_if_small((taken.len(), rows), run)
         })
     }
 
-    /// Gives `receive` the lists of each child that `moves` wants, in order.
+    /// Gives `receive` the lists of each child that `moves` wants, in order. `all_rows` are the table's.
     #[inline]
     pub fn divide(
         self,
-        places: &[u32],
+        (places, all_rows): (&[u32], usize),
         moves: &Moves,
         run: &Run,
         mut receive: impl FnMut(Self),
@@ -187,10 +188,9 @@ impl Lists {
                     parts.into_iter()
                 });
                 let mut parts = parts?;
-                for _ in &moves.wanted {
-                    receive(
-                        Self::Many(parts.iter_mut().filter_map(Iterator::next).collect()).merged_if_small(),
-                    );
+                for &branch in &moves.wanted {
+                    let lists = Self::Many(parts.iter_mut().filter_map(Iterator::next).collect());
+                    receive(lists.merged_if_small((moves.rows_of(branch), all_rows), run));
                 }
             }
             Self::One(shelf) => moves.pour(shelf, places, |shelf| receive(Self::One(shelf))),
@@ -198,9 +198,9 @@ impl Lists {
         Ok(())
     }
 
-    fn merged_if_small(self) -> Self {
+    fn merged_if_small(self, rows: (usize, usize), run: &Run) -> Self {
         let entries: usize = self.shelves().iter().map(|shelf| shelf.entries.len()).sum();
-        if entries >= SHARED_ENTRIES {
+        if is_worth_sharing(entries, rows, run) {
             return self;
         }
         let mut all = Shelf::with_capacity(0, entries);

@@ -10,17 +10,18 @@ mod lists;
 pub mod packed;
 #[cfg(target_arch = "x86_64")]
 pub(super) mod screen;
+mod shelf;
 mod surrogate;
 
 pub use divide::Moves;
 pub use lists::Lists;
 pub use surrogate::find_surrogates;
 
-use self::lists::{List, Shelf};
+use self::shelf::{List, Shelf};
 use super::categories::Groups;
-use super::kernels::Variance;
 use super::scan::{Stretch, allowed_cuts, scan_rows, scan_stretches};
 use super::sweep::{Gaps, Sides, Sweep};
+use super::variance::Variance;
 use super::{Contest, GapSide, Judging, Scratch, Terms, random};
 use crate::Result;
 use crate::data::{Bins, Entry, Kind, Table, part_gaps};

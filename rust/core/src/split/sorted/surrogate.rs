@@ -1,6 +1,6 @@
 //! Surrogate tests: on each other column, the test that best imitates a two-way split.
 
-use super::lists::List;
+use super::shelf::List;
 use super::{Lists, Source};
 use crate::data::{Entry, Kind, part_gaps};
 use crate::impurity::{Sample, Size};

@@ -7,33 +7,25 @@
 //! in their own order and ranked by their place in the subtree, and then its lists, the ordered ones first.
 
 mod eights;
+mod search;
 mod shortlist;
 mod word;
 
+pub use search::ceiling;
+
 use self::eights::{EIGHT, Marks, ROWS_PER_VECTOR};
-use self::shortlist::{Ordered, Shortlist};
+use self::shortlist::Shortlist;
 use self::word::Word;
-use super::lists::List;
-use super::{Lists, Source, search_list};
-use crate::data::{Entry, Kind, Ranked, finite_range};
+use super::Lists;
+use super::shelf::List;
+use crate::data::{Entry, Kind, finite_range};
 use crate::impurity::Sample;
-use crate::split::kernels::Variance;
-use crate::split::{Candidate, Contest, GapSide, Rules, Scratch, Terms};
+use crate::split::{Candidate, GapSide, Rules};
 
 /// The most rows that can be packed.
 pub const MOST_ROWS: usize = Word::GAP;
-/// Targets are rounded afresh once their variance is below this many levels squared.
-const LEAST_VARIANCE: f64 = 256.0;
-
-/// With so few rows, an early list mostly has the best conceivable cut, and a shortlist would not pay.
-const FEW_ROWS: usize = 5;
-
-/// What no test of a node gains more than.
-#[inline]
-pub fn ceiling(terms: &Terms<'_>) -> f64 {
-    let is_worth_finding = (3..=FEW_ROWS).contains(&terms.sample.len) && terms.sample.labels.is_empty();
-    if is_worth_finding { Variance::new(terms.sample, terms.total).best_conceivable() } else { terms.mass }
-}
+/// Targets that span less have squares too small to be trusted, and all get one level.
+const LEAST_RANGE: f64 = 1e-100;
 
 /// A node's place in the stack.
 #[derive(Debug, Clone, Copy)]
@@ -56,9 +48,8 @@ pub struct Packed {
     /// The column of each list, and how many are ordered.
     columns: Vec<u32>,
     ordered: usize,
-    /// The list of each column, and 0, 1, 2, ...
+    /// The list of each column.
     lists: Vec<Option<u32>>,
-    every_list: Vec<u32>,
     has_gaps: bool,
     /// For each categorical list, the code of each rank.
     codes: Vec<Vec<u32>>,
@@ -83,7 +74,6 @@ impl Packed {
                 columns: Vec::new(),
                 ordered: 0,
                 lists: vec![None; columns],
-                every_list: Vec::from_iter(0..columns as u32),
                 has_gaps: false,
                 codes: Vec::new(),
                 positions: [0; Word::ROWS],
@@ -142,75 +132,11 @@ impl Packed {
         }));
     }
 
-    /// Offers the node's tests to the contest. The `source` has no bins, since ranks here are not theirs.
-    #[inline]
-    pub fn search(
-        &mut self,
-        span: &mut Span,
-        (terms, source): (&Terms<'_>, Source<'_>),
-        scratch: &mut Scratch,
-        contest: &mut Contest,
-    ) {
-        let rows = span.rows;
-        let is_coarse = terms.mass * span.scale * span.scale < LEAST_VARIANCE * rows as f64;
-        if (is_coarse && rows > EIGHT) || (rows <= ROWS_PER_VECTOR && span.numbers > ROWS_PER_VECTOR) {
-            self.renumber(span, terms.sample);
-        }
-        let Self { words, columns, ordered, codes, positions, shortlist, unpacked, .. } = self;
-        let (words, variance) = (&words[span.start + rows..], Variance::new(terms.sample, terms.total));
-        let least = whole_rows(terms.least.count.max(terms.least.weight)).min(rows);
-        let mut search = |list: usize, contest: &mut Contest| {
-            let (column, words) = (columns[list], &words[list * rows..][..rows]);
-            if list < *ordered && words[rows - 1].rank() != Word::GAP {
-                let (test, row_of) = ((column, GapSide::Unmet), |word: &Word| positions[word.row()] as usize);
-                variance.scan_by::<false, _>(
-                    test,
-                    (0.0, 0.0),
-                    (words, row_of),
-                    least - 1..rows - least,
-                    contest,
-                );
-            } else if words[0].is_below(words[rows - 1]) {
-                let codes = list.checked_sub(*ordered).map(|at| &codes[at][..]);
-                let buffers = (&mut scratch.sides, &mut scratch.groups, &mut scratch.list);
-                search_list(
-                    terms,
-                    source,
-                    unpack((column, codes), words, positions, unpacked),
-                    buffers,
-                    contest,
-                );
-            }
-        };
-        let (lists, floor) = if rows <= FEW_ROWS || *ordered <= 1 {
-            (&self.every_list[..*ordered], f64::NEG_INFINITY)
-        } else {
-            // SAFETY: `self` exists, so the processor has the instructions.
-            let floor = unsafe {
-                shortlist.draw_up(Ordered { rows, words, count: *ordered, has_gaps: self.has_gaps }, least)
-            };
-            let in_mass = f64::from(floor) / (span.scale * span.scale) * Variance::factor(terms.sample);
-            (&shortlist.lists[..], if floor > 0.0 { in_mass } else { f64::NEG_INFINITY })
-        };
-        for &list in lists {
-            contest.move_on(floor);
-            search(list as usize, contest);
-            if contest.is_decided(terms.ceiling) {
-                break;
-            }
-        }
-        for list in *ordered..columns.len() {
-            if contest.admits(columns[list], terms.ceiling) {
-                search(list, contest);
-            }
-        }
-    }
-
     /// Marks the rows that go right of a cut, and returns the positions of its two neighbours.
     #[inline]
     pub fn mark_cut(&mut self, span: Span, winner: &Candidate, after: usize) -> [usize; 2] {
         let words =
-            &self.words[self.start_of(span, winner.column).expect("the cut came from a list")..][..span.rows];
+            list_in(&self.words, span, self.lists[winner.column as usize].expect("it was cut") as usize);
         let end = if winner.side == GapSide::Left { word::part_gaps(words).0.len() } else { span.rows };
         let right = after + 1..end;
         words
@@ -229,28 +155,6 @@ impl Packed {
             .zip(places)
             .for_each(|(word, &place)| self.marks[word.row()] = (place as u8) << 7);
         self.marked = places.iter().sum::<u32>() as usize;
-    }
-
-    /// Where a column's list begins, if it has one.
-    #[inline]
-    fn start_of(&self, span: Span, column: u32) -> Option<usize> {
-        self.lists[column as usize].map(|list| span.start + (list as usize + 1) * span.rows)
-    }
-
-    /// Lists of the node last searched that include this column's, if it has one.
-    #[inline]
-    pub fn lists_with(&mut self, span: Span, column: u32) -> &Lists {
-        if let Some(start) = self.start_of(span, column) {
-            let codes = self.lists[column as usize]
-                .and_then(|list| self.codes.get((list as usize).checked_sub(self.ordered)?));
-            unpack(
-                (column, codes.map(Vec::as_slice)),
-                &self.words[start..][..span.rows],
-                &self.positions,
-                &mut self.unpacked,
-            );
-        }
-        &self.unpacked
     }
 
     /// Replaces the node with its children, by the marks, and returns their spans in the order of the stack:
@@ -285,43 +189,20 @@ impl Packed {
     }
 }
 
-/// The fewest rows, and at least one, that reach a size.
+/// One of a node's lists.
 #[inline]
-fn whole_rows(size: f64) -> usize {
-    let below = size as u32;
-    (below as usize + usize::from(f64::from(below) < size)).max(1)
+fn list_in(words: &[Word], span: Span, list: usize) -> &[Word] {
+    &words[span.start + (list + 1) * span.rows..][..span.rows]
 }
 
 /// Gives `take` each row's position and its word, numbered by that. Returns the levels per unit of the target.
 #[inline]
 fn round_targets(sample: &Sample, mut take: impl FnMut(usize, Word)) -> f64 {
     let (least, greatest) = finite_range(&sample.values);
-    let scale = Some(f64::from(Word::TOP_LEVEL) / (greatest - least))
-        .filter(|scale| scale.is_finite())
-        .unwrap_or(0.0);
+    let scale =
+        if greatest - least > LEAST_RANGE { f64::from(Word::TOP_LEVEL) / (greatest - least) } else { 0.0 };
     for (position, value) in sample.values.iter().enumerate() {
         take(position, Word::new(position, ((value - least) * scale + 0.5) as i32));
     }
     scale
-}
-
-/// Makes one packed list, with its `codes` if it is categorical, the only one of `lists`.
-#[inline]
-fn unpack<'a>(
-    (column, codes): (u32, Option<&[u32]>),
-    words: &[Word],
-    positions: &[u32; Word::ROWS],
-    lists: &'a mut Lists,
-) -> List<'a> {
-    let entry = |word: &Word, rank: u32| Entry { row: positions[word.row()], rank };
-    match codes {
-        None => {
-            let rank = |word: &Word| if word.rank() == Word::GAP { Entry::GAP } else { word.rank() as u32 };
-            lists.hold_only(column, words.iter().map(|word| entry(word, rank(word))))
-        }
-        Some(codes) => {
-            let code = |word: &Word| codes.get(word.rank()).copied().unwrap_or(Entry::GAP);
-            lists.hold_only(column, words.iter().map(|word| entry(word, code(word))))
-        }
-    }
 }

@@ -1,4 +1,4 @@
-//! The screen's AVX2 loops: the formulas of `kernels`, on four lists at once.
+//! The screen's AVX2 loops: the formulas of `variance` and `kernels`, on four lists at once.
 //!
 //! Lanes are filled by broadcasting loads and blends, since gather instructions measured slower than scalar loads.
 

@@ -7,7 +7,7 @@
 mod lanes;
 
 use self::lanes::{EVEN, Four, LANES, Lane, Node, UNEVEN, WEIGHTED, scales};
-use super::lists::Shelf;
+use super::shelf::Shelf;
 use super::{Source, search_list};
 use crate::data::{Entry, Kind, part_gaps};
 use crate::impurity::{SUMS, WEIGHT};

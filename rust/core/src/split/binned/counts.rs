@@ -1,0 +1,80 @@
+//! Counts unweighted rows per class and bin. One small counter per cell needs far less cache than a tally does.
+
+use std::ops::Range;
+
+use crate::data::BUNDLE;
+use crate::impurity::SUMS;
+
+/// The most bins in a bundle. Indexing an array this long by a lane's first bin plus a byte needs no check.
+const BINS: usize = BUNDLE * 256;
+
+/// The counts of one bundle.
+#[derive(Debug, Default)]
+pub struct Counts {
+    /// Class by class, and then [`BINS`] more.
+    counters: Vec<u32>,
+    classes: usize,
+    bins: usize,
+}
+
+impl Counts {
+    /// Replaces them with the counts of some rows, each a class and its codes. `firsts` has each lane's first bin.
+    #[inline(always)]
+    pub fn count<'a, const LANES: usize>(
+        &mut self,
+        (classes, bins): (usize, usize),
+        firsts: [usize; BUNDLE],
+        rows: impl Iterator<Item = (&'a u32, &'a [u8; BUNDLE])>,
+    ) {
+        (self.classes, self.bins) = (classes, bins);
+        let stale = self.counters.len().min(classes * bins);
+        self.counters[..stale].fill(0);
+        self.counters.resize(self.counters.len().max(classes * bins + BINS), 0);
+        let (counters, firsts) = (&mut self.counters[..], firsts.map(|first| first.min(BINS - 256)));
+        for (&class, codes) in rows {
+            let own: &mut [u32; BINS] =
+                counters[class as usize * bins..].first_chunk_mut().expect("there is slack");
+            for lane in 0..LANES {
+                own[firsts[lane] + usize::from(codes[lane])] += 1;
+            }
+        }
+    }
+
+    /// Replaces `tallies` with those of some of the bins.
+    #[inline(always)]
+    pub fn write(&self, bins: Range<usize>, tallies: &mut Vec<f64>) {
+        tallies.resize(bins.len() * (SUMS + self.classes), 0.0);
+        let counters = &self.counters[..self.classes * self.bins];
+        for (bin, tally) in bins.zip(tallies.chunks_exact_mut(SUMS + self.classes)) {
+            let mut rows = 0;
+            for (class, slot) in tally[SUMS..].iter_mut().enumerate() {
+                let count = counters[class * self.bins + bin] as i32;
+                *slot = f64::from(count);
+                rows += count;
+            }
+            tally[..SUMS].fill(f64::from(rows));
+        }
+    }
+
+    /// Replaces `sizes` with each bin's rows, and `scores` with its score by Gini, a class at a time.
+    #[inline(always)]
+    pub fn score_by_gini(&self, sizes: &mut Vec<f64>, scores: &mut Vec<f64>) {
+        for sums in [&mut *sizes, &mut *scores] {
+            sums.clear();
+            sums.resize(self.bins.next_multiple_of(4), 0.0);
+        }
+        let fours = sizes.as_chunks_mut::<4>().0.iter_mut().zip(scores.as_chunks_mut::<4>().0);
+        for (four, (sizes, scores)) in fours.enumerate() {
+            let (mut rows, mut squares) = ([0.0; 4], [0.0; 4]);
+            for class in 0..self.classes {
+                let counts = &self.counters[class * self.bins + 4 * four..][..4];
+                for at in 0..4 {
+                    let count = f64::from(counts[at] as i32);
+                    (rows[at], squares[at]) = (rows[at] + count, squares[at] + count * count);
+                }
+            }
+            *sizes = rows;
+            *scores = std::array::from_fn(|at| (squares[at] - rows[at] * rows[at]) / rows[at].max(1.0));
+        }
+    }
+}
