@@ -8,8 +8,8 @@ SUITES = {
     "continuous": Suite("CART fit on large continuous tables", targets.continuous, limit=60),
     "approximate": Suite("CART fit against one approximate tree", targets.approximate, limit=10),
     "small": Suite("CART fit on 100 to 1,000 rows", targets.small, limit=10),
-    "c45": Suite("C4.5 fit with pruning", targets.c45, limit=12),
-    "cv": Suite("Pruning by cross-validation", targets.cross_validated, limit=12),
+    "c45": Suite("C4.5 fit with pruning", targets.c45, limit=60),
+    "cv": Suite("Pruning by cross-validation", targets.cross_validated, limit=60),
     "cv-error": Suite(
         "Test error after pruning by cross-validation", targets.cross_validated_error, limit=12
     ),

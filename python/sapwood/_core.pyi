@@ -98,7 +98,9 @@ class Examples:
 def code_strings(column: object) -> tuple[NDArray[np.int32], list[str]]:
     """Code the strings of anything with `__arrow_c_stream__`."""
 
-def sort_strings(columns: Sequence[object], threads: int) -> list[tuple[NDArray[np.signedinteger[Any]], list[str]]]:
+def sort_strings(
+    columns: Sequence[object], threads: int
+) -> list[tuple[NDArray[np.signedinteger[Any]], list[str]]]:
     """Code several such columns by their sorted strings, each in the narrowest type."""
 
 def code_records(bytes: NDArray[np.uint8], width: int) -> tuple[NDArray[np.int32], NDArray[np.uint8]]:

@@ -213,3 +213,17 @@ def test_fitting_again_forgets_the_last_fit(estimator_class):
 
 def test_a_limit_beyond_every_float_allows_no_split():
     assert CARTClassifier(min_gain=10**400).fit([[0], [1]], [0, 1]).get_n_leaves() == 1
+
+
+def test_pruning_parameters_beyond_every_float_are_taken_or_named():
+    X, y = load_iris(return_X_y=True)
+    assert CARTClassifier(ccp_alpha=10**400).fit(X, y).get_n_leaves() == 1
+    many, each_row = (CARTClassifier(pruning=CostComplexity(cv=cv)).fit(X, y) for cv in (10**30, len(y)))
+    assert_array_equal(many.pruning_table_["validation_error"], each_row.pruning_table_["validation_error"])
+    with pytest.raises(ValueError, match="'alpha' parameter"):
+        CARTClassifier(pruning=CostComplexity(10**400)).fit(X, y)
+
+
+def test_categorical_features_that_one_reading_would_use_up_are_refused():
+    with pytest.raises(ValueError, match="categorical_features is an iterator"):
+        CARTClassifier(categorical_features=iter([0])).fit([[0], [1]], [0, 1])

@@ -435,3 +435,15 @@ assert learn(X)[0].row_values(X[:1]) == values
 @pytest.mark.parametrize("library", ["polars", "pyarrow"])
 def test_each_library_is_read_without_the_others(library):
     assert subprocess.run([sys.executable, "-c", WITHOUT, library], timeout=120).returncode == 0
+
+
+@pytest.mark.parametrize("count", [3, 128, 129, 32_768, 32_769])
+@pytest.mark.parametrize("container", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_text_is_sorted_as_python_sorts_it_however_many_values_there_are(container, count):
+    values = ["zé\U0001f333\uffee"[at % 4] + str(at) for at in range(count)]
+    cells = [*values, None, *values]
+    y = [len(cell or "") + ord((cell or " ")[0]) % 7 for cell in cells]
+    model = CARTRegressor(max_depth=2, n_jobs=2).fit(container({"text": cells}), y)
+    by_objects = CARTRegressor(max_depth=2).fit(pd.DataFrame({"text": cells}, dtype=object), y)
+    assert model.tree_.schema.columns[0].categories == tuple(sorted(values))
+    assert model.tree_.core.to_json() == by_objects.tree_.core.to_json()

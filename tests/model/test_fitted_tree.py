@@ -122,3 +122,11 @@ def test_thousands_of_classes_are_predicted_without_a_table_of_nodes_by_classes(
     assert model.predict(X).tolist() == y.tolist()
     assert model.predict_proba(X[:4]).argmax(axis=1).tolist() == [0, 0, 1, 1]
     assert psutil.Process().memory_info().vms - before < model.tree_.node_count * 5000
+
+
+def test_the_answers_of_many_nodes_are_those_of_each():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(3000, 2)), rng.integers(0, 4, 3000)
+    tree = CARTClassifier().fit(X, y, rng.random(3000)).tree_
+    nodes = rng.integers(0, tree.node_count, 2 * tree.node_count)
+    np.testing.assert_allclose(tree.answers(nodes), [tree.answer(node) for node in nodes], rtol=1e-12)

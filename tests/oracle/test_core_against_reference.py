@@ -102,6 +102,25 @@ def test_tables_too_large_for_the_reference_get_the_sorted_searchs_tree(name):
         assert trees["auto"] == trees["binned"] == trees["sorted"], (seed, columns, target, weighing)
 
 
+def full_trees():
+    """Trees of thousands of small nodes, as saved."""
+    for seed in range(8 * EFFORT):
+        rng = np.random.default_rng(seed)
+        columns = [(str(kind), rng.choice([0, 0, 0.2])) for kind in rng.choice(list(COLUMNS), 7)]
+        model, target = (CARTRegressor, str(rng.choice(list(VALUES)))) if seed % 2 else (CARTClassifier, 2)
+        X, y, _ = Recipe(seed, rng.integers(500, 3000), columns, target, "none").make()
+        yield model(min_samples_leaf=int(rng.choice([1, 1, 3]))).fit(X, y).tree_.core.to_json()
+
+
+def test_vector_instructions_change_no_bit_of_a_full_tree():
+    program = f"import {__name__} as tests; print(*tests.full_trees())"
+    environment = os.environ | {"SAPWOOD_PORTABLE": "1", "PYTHONPATH": os.pathsep.join(sys.path)}
+    run = subprocess.run(
+        [sys.executable, "-c", program], env=environment, capture_output=True, text=True, check=True
+    )
+    assert run.stdout.split() == " ".join(full_trees()).split()
+
+
 def test_without_vector_instructions():
     # The switch is read once per process.
     chosen = "hundreds and (learned or j48-fractional or id3-branch)"

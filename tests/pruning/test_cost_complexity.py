@@ -117,6 +117,25 @@ def test_cross_validation_is_refitting_at_every_alpha(outputs):
     )
 
 
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("least", [2, 5, 6])
+def test_cross_validation_with_large_leaves_is_pruning_whole_trees(classes, least):
+    X, y = noisy_table(least, 400, classes)
+    cv, model = KFold(4), CARTClassifier(min_samples_leaf=least)
+    table = clone(model).set_params(pruning=CostComplexity(cv=cv)).fit(X, y).pruning_table_
+
+    def pruned(alpha, rows):
+        return clone(model).fit(X.iloc[rows], y[rows]).prune(CostComplexity(alpha, cost="error"))
+
+    middles = [*np.sqrt(table["alpha"][1:] * table["alpha"][:-1]), 1e9]
+    errors = [
+        np.mean([pruned(alpha, train).predict(X.iloc[test]) != y[test] for train, test in cv.split(X)])
+        for alpha in middles
+    ]
+    assert table["validation_error"] == pytest.approx(errors)
+    assert table["leaves"].tolist() == [pruned(alpha, slice(None)).get_n_leaves() for alpha in table["alpha"]]
+
+
 def test_several_outputs_are_scored_by_their_mean_error():
     X, y = noisy_table(0, 200, gaps=0)
     y = np.column_stack([y, noisy_table(0, 200, classes=2, gaps=0)[1]])
@@ -179,10 +198,11 @@ def test_index_pairs_may_be_masks_in_any_order_or_repeated():
     assert errors([(np.tile(train, 2), test) for train, test in pairs]) == pytest.approx(expected)
 
 
-def test_the_scale_of_the_weights_changes_nothing():
+@pytest.mark.parametrize("scale", [1e-3, 1e-200, 1e200])
+def test_the_scale_of_the_weights_changes_nothing(scale):
     X, y = noisy_table(2, 200)
     plain, scaled = (
-        CARTClassifier(pruning="cv_1se").fit(X, y, np.full(200, w)).pruning_table_ for w in (1, 1e-3)
+        CARTClassifier(pruning="cv_1se").fit(X, y, np.full(200, w)).pruning_table_ for w in (1, scale)
     )
     for name in plain:
         assert scaled[name] == pytest.approx(plain[name])

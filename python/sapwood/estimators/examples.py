@@ -50,7 +50,9 @@ def read_training(
         raise ValueError(f"{type(estimator).__name__} requires y to be passed, but the target y is None.")
     chosen = estimator.categorical_features
     if isinstance(chosen, Iterator):
-        raise ValueError("categorical_features is an iterator, which only one reading could use. Give a list.")
+        raise ValueError(
+            "categorical_features is an iterator, which only one reading could use. Give a list."
+        )
     schema, table = learn(X, chosen, sample_weight, threads)
     rows = table.shape[0]
     weights = _read_weights(sample_weight, rows, estimator._weights_are_counts)

@@ -50,7 +50,9 @@ class Coded:
     def recode(self, numbers: Sequence[float], gap: float, dtype: DTypeLike) -> NDArray[Any]:
         """The number of each cell, given that of each value."""
         table = np.array([*numbers, gap], dtype)
-        return _core.recode(self.codes.astype(np.int32, copy=False), table.view(_UNSIGNED[table.itemsize])).view(dtype)
+        return _core.recode(
+            self.codes.astype(np.int32, copy=False), table.view(_UNSIGNED[table.itemsize])
+        ).view(dtype)
 
     def present(self, rows: NDArray[np.bool_] | None = None) -> list[Any]:
         """The known values that some cell holds, among all rows or the ones marked."""

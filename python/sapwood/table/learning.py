@@ -27,7 +27,9 @@ from sapwood.table.weights import read_weights
 EXACT = 2**53
 
 
-def learn(X: Any, categorical_features: Any = None, sample_weight: Any = None, threads: int = 1) -> tuple[Schema, _core.Table]:
+def learn(
+    X: Any, categorical_features: Any = None, sample_weight: Any = None, threads: int = 1
+) -> tuple[Schema, _core.Table]:
     """Read a training table.
 
     Parameters
@@ -185,7 +187,9 @@ def _check_categories(name: str, coded: Coded, values: Sequence[Any], might_be_m
     if might_be_mistaken:
         check_text(name, coded, values)
     if len(values) > (limit := _core.MAX_CATEGORIES):
-        raise ColumnError(f"Column {name!r} has {len(values):,} categories, and the limit is {limit:,}.", name)
+        raise ColumnError(
+            f"Column {name!r} has {len(values):,} categories, and the limit is {limit:,}.", name
+        )
 
 
 def _learn_times(name: str, ticks: Ticks) -> tuple[Column, NDArray[Any]]:

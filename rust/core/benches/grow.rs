@@ -54,11 +54,21 @@ fn kernels(criterion: &mut Criterion) {
         ("scan: counted entropy", &many, Settings { criterion: Some(Entropy), ..sorted.clone() }),
         ("scan: batched entropy", &weighted, j48),
         ("scan: medians", &regression, Settings { criterion: Some(AbsoluteError), ..binned.clone() }),
-        ("tiny nodes", &regression, Settings::default()),
+        ("packed lists and tiny nodes", &regression, Settings::default()),
     ] {
         let grower = Grower::new(examples, &settings, &run).unwrap();
         group.bench_function(name, |bench| bench.iter(|| grower.grow(None, &run).unwrap()));
     }
+    let codes = Vec::from_iter(
+        cells.iter().map(|column| Vec::from_iter(column.iter().map(|&cell| (cell * 5.0) as u8))),
+    );
+    let columns = codes.iter().map(|column| Column::from(&column[..])).collect();
+    let categories = Table::new(ROWS, columns, vec![Kind::Categorical(5); COLUMNS]).unwrap();
+    let examples = Examples::new(&categories, many.target, None).unwrap();
+    let grower = Grower::new(&examples, &Settings::default(), &run).unwrap();
+    group.bench_function("count and score categories", |bench| {
+        bench.iter(|| grower.grow(None, &run).unwrap())
+    });
     group.finish();
 }
 
