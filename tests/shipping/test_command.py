@@ -150,7 +150,7 @@ def test_fit_says_how_it_read_each_column_and_prints_the_saved_tree(fit):
         pytest.param(text().replace("\n", "\r\n", 40), "", id="mixed line ends"),
         pytest.param("Sales, spring\n\n" + text(), "", id="title"),
         pytest.param("Sales,2024,by,town\n" + text(), "--skip 1", id="title as wide as the header"),
-        pytest.param(text([*ROWS[:9], [], [""] * 4, *ROWS[9:], []]), "", id="blank rows"),
+        pytest.param(text([*ROWS[:9], [], [], *ROWS[9:], []]), "", id="blank rows"),
         pytest.param('"Sales; 2024";;;\n' + text(separator=";"), "", id="quoted title"),
         pytest.param(text([*ROWS[:9], ["   "], *ROWS[9:]]), "", id="a line of spaces"),
         pytest.param(("Sales,,,\n" + text()).replace("\n", ",,\n"), "", id="empty columns"),
@@ -232,13 +232,16 @@ def test_what_cannot_be_read_gets_its_cause_and_no_model(fit, content, options, 
         "Sales\nby town\n2024\n,,,\n",
     ],
 )
-def test_a_title_and_blank_rows_padded_by_a_spreadsheet_change_no_command(run, title):
+def test_a_title_and_blank_rows_padded_by_a_spreadsheet_change_no_tree(run, title):
     blank = [""] * 4
     Path("saved.csv").write_bytes((title + text([blank, *ROWS[:9], blank, *ROWS[9:], blank])).encode())
-    for line in "fit {} -t sold --save model.json", "predict model.json {}", "check {} -t sold --rows 30":
+    for line in "fit {} -t sold --save model.json", "check {} -t sold --rows 30":
         clean, saved = run(line.format("sales.csv")), run(line.format("saved.csv"))
         assert (saved.failure, saved.out) == (0, clean.out)
         assert saved.err == "Skipped 3 rows of nothing but separators.\n"
+    # Predictions stay beside their rows, so each blank one has its own.
+    clean, saved = (run(f"predict model.json {name}.csv").out.splitlines() for name in ("sales", "saved"))
+    assert saved == [clean[0], saved[1], *clean[1:10], saved[1], *clean[10:], saved[1]]
 
 
 def test_a_class_with_the_targets_name_is_no_header(fit):
@@ -246,10 +249,10 @@ def test_a_class_with_the_targets_name_is_no_header(fit):
     assert "Read 150 rows" in fit(content).out
 
 
-def test_predict_answers_for_a_row_whose_every_cell_is_marked_missing(run):
+def test_predict_answers_for_a_row_whose_every_cell_is_missing(run):
     run("fit sales.csv -t sold --save model.json")
     Path("new.csv").write_text(text([ROWS[1], ["NA"] * 4, [""] * 4]), encoding="utf-8")
-    assert len(run("predict model.json new.csv").out.splitlines()) == 3
+    assert len(run("predict model.json new.csv").out.splitlines()) == 4
 
 
 def test_the_range_of_times_has_no_idle_zeros(fit):

@@ -39,7 +39,8 @@ def predictions(model: Any, path: Path, csv: CsvFormat, keep: Sequence[str]) -> 
     types |= {column.name: _type(column) for column in used if column.name not in numbers}
     categories = {value for column in used for value in column.categories}
     csv = replace(csv, na=tuple(mark for mark in csv.na if mark not in categories))
-    table = read_table(path, csv, needed, types, needed.__contains__)
+    # Skipping a row of gaps would put every later prediction beside the wrong row.
+    table = read_table(path, csv, needed, types, needed.__contains__, every_row=True)
 
     cells = {column.name: pa.nulls(table.num_rows, pa.float64()) for column in tree.schema.columns}
     for column in used:

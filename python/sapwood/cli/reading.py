@@ -36,19 +36,27 @@ def connect() -> duckdb.DuckDBPyConnection:
 
 
 def read_table(
-    path: Path, csv: CsvFormat, needed: Sequence[str], types: Mapping[str, str], used: Callable[[str], bool]
+    path: Path,
+    csv: CsvFormat,
+    needed: Sequence[str],
+    types: Mapping[str, str],
+    used: Callable[[str], bool],
+    *,
+    every_row: bool = False,
 ) -> pa.Table:
     """Read a file that has the `needed` columns.
 
     `types` gives DuckDB's type for some columns of a CSV file. Dates must be unambiguous in the columns
-    that are `used`.
+    that are `used`. A row of nothing but separators is skipped, unless `every_row` is wanted.
     """
     if path.suffix.lower() in (".xls", ".xlsx", ".ods"):
         raise ValueError(f"{path} is a spreadsheet. Save it as CSV first.")
     with connect() as database, _as_utf8(path, csv.encoding) as source:
         try:
             if not is_parquet(path):
-                return _Csv(database, path, source, csv).read(needed, types, used)
+                file = _Csv(database, path, source, csv)
+                table = file.read(needed, types, used)
+                return table if every_row else file.without_blank_rows(table)
             table = _call(database, "read_parquet", source, {})
         except duckdb.Error as error:
             raise ValueError(f"Cannot read {path}. {complaints.reason(str(error))}") from error
@@ -85,7 +93,7 @@ class _Csv:
             and name not in needed
             and table[name].null_count == len(table)
         ]
-        return self._without_blank_rows(table).drop_columns(padding)
+        return table.drop_columns(padding)
 
     def _skip_title(self, names: Sequence[str]) -> None:
         rows = self._top(_TOP_ROWS)
@@ -119,7 +127,7 @@ class _Csv:
             zip(*(pc.utf8_trim_whitespace(cells).fill_null("").to_pylist() for cells in table), strict=True)
         )
 
-    def _without_blank_rows(self, table: pa.Table) -> pa.Table:
+    def without_blank_rows(self, table: pa.Table) -> pa.Table:
         """Drop rows of nothing but separators. One of marks such as NA is a row, and so is a lone gap."""
         if table.num_columns == 1 or pc.all(_has_a_value(table), min_count=0).as_py():
             return table
