@@ -1,7 +1,7 @@
 """The Rust extension. Bad input raises ValueError; long calls release the GIL and answer Ctrl-C."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Self, final
+from typing import Any, BinaryIO, Self, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -186,6 +186,9 @@ class Tree:
         """Each row's share at every node that it reaches, as CSR starts, nodes and shares."""
     def to_json(self, model: str = "null") -> str:
         """The saved format, with the JSON `model` beside the tree."""
+    def write_json(self, file: BinaryIO, model: str, threads: int) -> None:
+        """Write what `to_json` gives."""
+
     @staticmethod
     def from_json(text: str) -> tuple[Tree, str]:
         """Check the saved format, and give the tree and `model`."""

@@ -13,6 +13,7 @@ from sapwood.estimators.base import TreeEstimator
 from sapwood.saving import checks
 from sapwood.saving.values import UnstorableError, construct, restore, store, store_parameters
 from sapwood.table import Schema
+from sapwood.threads import thread_count
 from sapwood.tree import Tree
 
 _ESTIMATORS = {name: getattr(estimators, name) for name in estimators.__all__}
@@ -54,9 +55,9 @@ def save(model: TreeEstimator, path: str | os.PathLike[str]) -> None:
         raise ValueError(f"Cannot save this model as JSON: its classes hold {error}. Pickle it.") from None
     table = getattr(model, "pruning_table_", None)
     parts = name, parameters, tree.schema.to_dict(), classes, store(tree.class_weight), store(table)
-    text = tree.core.to_json(json.dumps(dict(zip(_FIELDS, parts, strict=True)), allow_nan=False))
-    with replacing(path) as temporary:
-        temporary.write_bytes(text.encode())
+    described = json.dumps(dict(zip(_FIELDS, parts, strict=True)), allow_nan=False)
+    with replacing(path) as temporary, temporary.open("wb") as file:
+        tree.core.write_json(file, described, thread_count(model.n_jobs))
 
 
 def load(path: str | os.PathLike[str]) -> Any:

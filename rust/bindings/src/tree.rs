@@ -144,6 +144,13 @@ impl Tree {
         py.detach(|| self.core().to_json(model)).map_err(translate)
     }
 
+    fn write_json(&self, file: &Bound<'_, PyAny>, model: &str, threads: usize) -> PyResult<()> {
+        let parts = perform(file.py(), 4 * self.node_count(), threads, None, |run| {
+            self.core().to_json_parts(model, run)
+        })?;
+        parts.into_iter().try_for_each(|part| file.call_method1("write", (part,)).map(drop))
+    }
+
     #[staticmethod]
     fn from_json<'a>(py: Python<'_>, text: &'a str) -> PyResult<(Self, &'a str)> {
         let (tree, model) = py.detach(|| tree::Tree::from_json(text)).map_err(translate)?;

@@ -15,5 +15,5 @@ pub use column::{Cell, Cells, Column, Sparse};
 pub(crate) use edges::MAX_BINS;
 pub use examples::{Examples, MAX_CLASSES, Target};
 pub(crate) use rows::{RowSpan, Rows, deal_in_two, deal_to_one, part};
-pub(crate) use sort::{Entry, Ranked, Sorter, finite_range, part_gaps, sort_bins, sorted_known};
+pub(crate) use sort::{Entry, Ranked, Sorter, finite_range, part_gaps, range_among, sort_bins, sorted_known};
 pub use table::{Kind, MAX_CATEGORIES, MAX_COLUMNS, MAX_ROWS, Table};

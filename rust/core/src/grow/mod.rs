@@ -12,6 +12,7 @@ mod draw;
 mod id3;
 mod impute;
 pub mod level_wise;
+mod offer;
 mod path;
 mod plan;
 mod policy;

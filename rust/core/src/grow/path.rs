@@ -29,6 +29,8 @@ pub struct Paths {
     per_histogram: Option<f64>,
     /// Whether children inherit their lists. With few columns drawn, sorting those at each node is quicker.
     pub inherits_lists: bool,
+    /// Whether ordered columns go without lists, as one random cut in each can.
+    pub cuts_unsorted: bool,
     /// In a node without a histogram, the columns that are tallied afresh, and those that have lists.
     pub tallied: Vec<u32>,
     pub listed: Vec<u32>,
@@ -52,12 +54,14 @@ impl Paths {
         // A regression grows down to nodes of a few rows, which must still pay for every bin.
         let most_tallied =
             if plan.answers.formula.shape.has_classes() { MOST_CATEGORIES } else { MOST_CATEGORIES / 2 };
-        let (tallied, listed): (Vec<u32>, Vec<u32>) = plan.columns.iter().partition(|&&column| {
+        let (tallied, mut listed): (Vec<u32>, Vec<u32>) = plan.columns.iter().partition(|&&column| {
             can_tally
                 && takes_all
                 && matches!(table.kinds()[column as usize], Kind::Categorical(count) if count <= most_tallied)
         });
-        let mut paths = Self { inherits_lists, tallied, listed, ..Self::default() };
+        let cuts_unsorted = can_tally && settings.splitter == Splitter::Random;
+        listed.retain(|&column| !cuts_unsorted || table.kinds()[column as usize] != Kind::Ordered);
+        let mut paths = Self { inherits_lists, cuts_unsorted, tallied, listed, ..Self::default() };
 
         if can_tally && !plan.has_faint_weights && settings.splitter == Splitter::Best {
             paths.bin_if_it_pays(table, plan, run)?;

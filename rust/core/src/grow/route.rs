@@ -9,7 +9,7 @@ use crate::data::{Bins, Rows};
 use crate::split::binned::{BinPlaces, Histogram};
 use crate::split::sorted::Lists;
 use crate::split::{Random, tallied};
-use crate::tree::{Route, Split};
+use crate::tree::{Route, Rule, Split};
 
 /// Divided rows are copied to the children at once while the copies are at most this many times the node's rows.
 const MOST_COPIES: usize = 4;
@@ -122,6 +122,14 @@ impl Growth<'_> {
             {
                 let place_of = |value: f64| place(split, split.route(|_| value));
                 tallied::place(bins, split.test.column as usize, ids, place_of, places);
+            }
+            _ if self.paths.cuts_unsorted && matches!(split.test.rule, Rule::AtMost(_)) => {
+                let mut values = Vec::new();
+                self.table.gather(split.test.column as usize, ids, &mut values);
+                places
+                    .iter_mut()
+                    .zip(values)
+                    .for_each(|(own, value)| *own = place(split, split.route(|_| value)));
             }
             _ => lists.place(split, position, |row| place(split, route(row)), places),
         }

@@ -10,9 +10,9 @@ use super::policy::Ballot;
 use super::record::Weighing;
 use crate::data::{Bins, RowSpan, Rows, Table, Target};
 use crate::impurity::{Formula, SUMS, Size, WEIGHT};
-use crate::split::binned::{Binned, Histogram, Picked, Shortlist};
-use crate::split::sorted::{self, Lists, Moves, Source};
-use crate::split::{Candidate, Contest, Random, Scratch, Terms, tallied};
+use crate::split::binned::{Binned, Histogram};
+use crate::split::sorted::{Lists, Moves, Source};
+use crate::split::{Candidate, Contest, Random, Scratch, Terms};
 use crate::tree::{Builder, ClassWeight, Split, Summary};
 use crate::{Result, Run, TOLERANCE};
 
@@ -168,23 +168,6 @@ impl<'a> Growth<'a> {
         Source { table: self.table, ids, bins: self.paths.bins.as_ref() }
     }
 
-    /// Offers the tests of the columns that have no lists.
-    #[inline]
-    pub fn search_tallied(
-        &self,
-        terms: &Terms<'_>,
-        ids: &[u32],
-        scratch: &mut Scratch,
-        contest: &mut Contest,
-    ) -> Result<()> {
-        match (&self.paths.tallied[..], &self.paths.bins) {
-            ([], _) | (_, None) => Ok(()),
-            (columns, Some(bins)) => {
-                tallied::search(terms, (self.binned(bins), ids), columns, scratch, contest)
-            }
-        }
-    }
-
     /// Finds a node's split, if it is to have one.
     #[inline]
     pub fn search(&self, node: &mut Node, worker: &mut Worker) -> Result<Option<Decision>> {
@@ -205,25 +188,9 @@ impl<'a> Growth<'a> {
             return Ok(None);
         }
         let terms = &self.terms(weighing, node.bounds, node.seed);
-        let source = self.source(&node.rows.ids);
         let mut search_among = |columns: Option<&[u32]>, contest: &mut Contest| {
             contest.reset(terms);
-            let listed = columns.unwrap_or(&self.plan.columns);
-            if let (Index::Binned(histogram), Some(bins)) = (&node.index, &self.paths.bins) {
-                let shortlist = Shortlist::new(terms, bins, histogram, listed)?;
-                let wanted = shortlist.wanted(bins);
-                let picked =
-                    Picked::from_rows(self.binned(bins), &node.rows, &wanted, terms.formula, self.run)?;
-                return shortlist.refine(terms, bins, histogram, picked, contest);
-            }
-            if !self.paths.inherits_lists {
-                node.index = Index::Sorted(Lists::sort(source, listed, self.run)?);
-            } else if matches!(node.index, Index::Pending) {
-                node.index = Index::Sorted(Lists::sort(source, &self.paths.listed, self.run)?);
-            }
-            let Index::Sorted(lists) = &node.index else { unreachable!("the lists were just made") };
-            sorted::search(terms, (source, lists), columns, scratch, contest)?;
-            self.search_tallied(terms, source.ids, scratch, contest)
+            self.offer_tests(terms, (&node.rows, &mut node.index), columns, scratch, contest)
         };
         match self.plan.columns_drawn() {
             None => search_among(None, contest)?,
@@ -239,7 +206,11 @@ impl<'a> Growth<'a> {
             }
         }
         let Some(winner) = self.choose(contest, terms) else { return Ok(None) };
-        let lists = if let Index::Sorted(lists) = &node.index { Some((source, lists)) } else { None };
+        let lists = if let Index::Sorted(lists) = &node.index {
+            Some((self.source(&node.rows.ids), lists))
+        } else {
+            None
+        };
         let (split, position) = self.make_split(winner, terms, lists, places)?;
         weighing.values(self.plan, node.bounds, values);
         Ok(Some(Decision { summary: self.summary(node.rows.span(), weighing), split, position }))

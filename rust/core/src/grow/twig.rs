@@ -124,7 +124,7 @@ fn split(
     terms.ceiling = packed::ceiling(terms);
     contest.reset(terms);
     packed.search(span, (terms, growth.source(rows.ids)), scratch, contest);
-    growth.search_tallied(terms, rows.ids, scratch, contest)?;
+    growth.offer_tallied(terms, rows.ids, scratch, contest)?;
     let Some(mut winner) = growth.choose(contest, terms) else { return Ok(None) };
 
     let mut children = None;

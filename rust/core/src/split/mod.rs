@@ -9,6 +9,7 @@ mod categories;
 mod contest;
 mod kernels;
 mod random;
+mod random_cut;
 mod scan;
 pub mod sorted;
 mod sweep;
@@ -19,6 +20,7 @@ mod variance;
 
 pub use contest::{Candidate, Contest, Cut, Finding, GapSide};
 pub use random::Random;
+pub use random_cut::cut_unsorted;
 pub use sweep::Scratch;
 pub use terms::{Judging, Rules, Terms};
 pub use threshold::midpoint;

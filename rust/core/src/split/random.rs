@@ -1,8 +1,7 @@
 //! Random choices. Each node seeds its own from its path, so they do not depend on the order of work.
 
 use super::sweep::Sweep;
-use super::{Contest, Cut, GapSide};
-use crate::data::Entry;
+use super::{Contest, GapSide};
 
 /// The SplitMix64 generator.
 #[derive(Debug, Clone, Copy)]
@@ -47,20 +46,4 @@ impl Random {
         sweep.restart(sweep.side == GapSide::Left);
         Some(random)
     }
-}
-
-/// Offers one threshold, drawn evenly between the least and greatest of the sorted known rows.
-pub fn cut_at_random(
-    sweep: &mut Sweep<'_>,
-    rows: &[Entry],
-    value_of: impl Fn(&Entry) -> f64,
-    contest: &mut Contest,
-) {
-    let (least, greatest) = (value_of(&rows[0]), value_of(&rows[rows.len() - 1]));
-    let Some(mut random) = Random::begin_test(sweep, least < greatest, contest) else { return };
-    let share = (random.next() >> 11) as f64 / (1u64 << 53) as f64;
-    let drawn = least.max(f64::MIN) * (1.0 - share) + greatest.min(f64::MAX) * share;
-    let threshold = if (least..greatest).contains(&drawn) { drawn } else { least };
-    sweep.add_rows(&rows[..rows.partition_point(|entry| value_of(entry) <= threshold)]);
-    sweep.offer(contest, Cut::At(threshold));
 }

@@ -18,8 +18,9 @@ pub struct Scratch {
     pub(super) sides: Sides,
     pub(super) groups: super::categories::Groups,
     pub(super) tallied: super::tallied::Buffers,
-    /// A sparse list with its zeros written out.
+    /// A sparse list with its zeros written out, or some rows of a column that has no list.
     pub(super) list: Vec<Entry>,
+    pub(super) values: Vec<f64>,
     #[cfg(target_arch = "x86_64")]
     pub(super) screen: super::sorted::screen::Screen,
 }

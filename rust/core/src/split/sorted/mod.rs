@@ -19,10 +19,11 @@ pub use surrogate::find_surrogates;
 
 use self::shelf::{List, Shelf};
 use super::categories::Groups;
+use super::random_cut::cut_at_random;
 use super::scan::{Stretch, allowed_cuts, scan_rows, scan_stretches};
 use super::sweep::{Gaps, Sides, Sweep};
 use super::variance::Variance;
-use super::{Contest, GapSide, Judging, Scratch, Terms, random};
+use super::{Contest, GapSide, Judging, Scratch, Terms};
 use crate::Result;
 use crate::data::{Bins, Entry, Kind, Table, part_gaps};
 use crate::impurity::{COUNT, Size};
@@ -161,7 +162,7 @@ fn sweep_list(
         groups.load_rows(known, terms.sample);
         groups.search(known, sweep, contest);
     } else if is_random {
-        random::cut_at_random(sweep, known, value_of, contest);
+        cut_at_random(sweep, known, value_of, contest);
     } else {
         sweep.each_pass(contest, |sweep, contest| {
             let after = if sweep.side == GapSide::Right { Size::of(sweep.gaps) } else { Size::default() };

@@ -12,12 +12,13 @@ use serde_json::value::RawValue;
 
 use super::{Builder, Header, Tree};
 use crate::error::ensure;
-use crate::{Error, Result};
+use crate::{Error, Result, Run};
 use records::NodeRecord;
 
 /// The version that is written. Every version up to it is read.
 pub const FORMAT_VERSION: u64 = 1;
 const FORMAT_NAME: &str = "sapwood";
+const NODES_PER_PART: usize = 512;
 
 /// The part of a file that no version will change.
 #[derive(Deserialize)]
@@ -63,19 +64,26 @@ fn unreadable(error: serde_json::Error) -> Error {
 impl Tree {
     /// The tree in the saved format. `model` is any JSON, such as `null`, to be kept beside it.
     pub fn to_json(&self, model: &str) -> Result<String> {
+        Ok(String::from_utf8(self.to_json_parts(model, &Run::default())?.concat()).expect("JSON is UTF-8"))
+    }
+
+    /// The same as bytes, in parts that threads write side by side.
+    pub fn to_json_parts(&self, model: &str, run: &Run) -> Result<Vec<Vec<u8>>> {
         let model: &RawValue = serde_json::from_str(model).map_err(unreadable)?;
         let header = serde_json::to_string(&self.header).map_err(unreadable)?;
-        let mut text = format!(
+        let opening = format!(
             "{{\"format\":\"{FORMAT_NAME}\",\"version\":{FORMAT_VERSION},\n\"model\":{model},\n\
              \"header\":{header},\n\"nodes\":["
-        )
-        .into_bytes();
-        for node in 0..self.node_count() {
-            text.extend(if node == 0 { "\n" } else { ",\n" }.as_bytes());
-            serde_json::to_writer(&mut text, &NodeRecord::of(self, node)).map_err(unreadable)?;
-        }
-        text.extend(b"\n]}\n");
-        Ok(String::from_utf8(text).expect("JSON is UTF-8"))
+        );
+        let nodes = run.map((0..self.node_count()).step_by(NODES_PER_PART), |first| {
+            let mut text = Vec::new();
+            for node in first..self.node_count().min(first + NODES_PER_PART) {
+                text.extend(if node == 0 { "\n" } else { ",\n" }.as_bytes());
+                serde_json::to_writer(&mut text, &NodeRecord::of(self, node)).map_err(unreadable)?;
+            }
+            Ok(text)
+        })?;
+        [Ok(opening.into_bytes())].into_iter().chain(nodes).chain([Ok(b"\n]}\n".to_vec())]).collect()
     }
 
     /// Reads what [`Tree::to_json`] wrote, and gives the tree and `model`. Any text is safe to pass.
