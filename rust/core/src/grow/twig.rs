@@ -88,6 +88,9 @@ impl Twigs {
         };
         worker.weighing.of_rows(growth.plan, root.rows.span());
         let span = self.packed.pack(&growth.plan.rules, (&root.rows.ids, &lists), &worker.weighing.sample);
+        if let Target::Values { .. } = growth.plan.answers.target {
+            nodes.reserve(root.rows.len() / growth.plan.settings.limits.min_samples_leaf.max(1.0) as usize);
+        }
         self.stack.push((span, root.depth));
         while let Some((mut span, depth)) = self.stack.pop() {
             self.packed.call_roll(span, &mut self.ids);

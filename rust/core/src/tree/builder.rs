@@ -27,6 +27,14 @@ impl Builder {
         self.values.extend(values.iter().copied());
     }
 
+    /// Makes room for a two-way subtree with this many leaves, and a value at each node.
+    #[cfg(target_arch = "x86_64")]
+    pub(crate) fn reserve(&mut self, leaves: usize) {
+        self.nodes.reserve(2 * leaves);
+        self.splits.reserve(leaves);
+        self.values.reserve(2 * leaves);
+    }
+
     /// How many nodes have been added.
     pub(crate) fn len(&self) -> usize {
         self.nodes.len()

@@ -3,8 +3,9 @@
 //! It serves rows of equal weight under squared error or two-class Gini. Packed lists only say where to look:
 //! those on the [`Shortlist`] are searched like any other, so the tree is the same.
 //!
-//! The nodes that wait to be grown lie end to end in one stack of words. Each has its roll, which is its rows
-//! in their own order and ranked by their place in the subtree, and then its lists, the ordered ones first.
+//! The nodes that wait to be grown lie end to end in two stacks of words: a right child takes its parent's place,
+//! and a left child goes on the other stack. Each has its roll, which is its rows in their own order and ranked
+//! by their place in the subtree, and then its lists, the ordered ones first.
 
 mod eights;
 mod search;
@@ -27,10 +28,12 @@ pub const MOST_ROWS: usize = Word::GAP;
 /// Targets that span less have squares too small to be trusted, and all get one level.
 const LEAST_RANGE: f64 = 1e-100;
 
-/// A node's place in the stack.
+/// A node's place in the stacks.
 #[derive(Debug, Clone, Copy)]
 pub struct Span {
     start: usize,
+    /// The top of the other stack.
+    spare: usize,
     rows: usize,
     /// Its row numbers are below this.
     numbers: usize,
@@ -41,8 +44,8 @@ pub struct Span {
 /// It exists only where the processor has AVX2.
 #[derive(Debug)]
 pub struct Packed {
+    /// The two stacks, one after the other.
     words: Vec<Word>,
-    spare: Vec<[Word; EIGHT]>,
     /// The subtree's rows.
     ids: Vec<u32>,
     /// The column of each list, and how many are ordered.
@@ -69,7 +72,6 @@ impl Packed {
         crate::vector::has_avx2().then(|| {
             Box::new(Self {
                 words: Vec::new(),
-                spare: Vec::new(),
                 ids: Vec::new(),
                 columns: Vec::new(),
                 ordered: 0,
@@ -117,12 +119,13 @@ impl Packed {
                 self.codes.push(known.chunk_by(|a, b| a.rank == b.rank).map(|run| run[0].rank).collect());
             }
         }
-        self.words.extend([Word::default(); EIGHT]);
-        self.spare.resize(self.spare.len().max(self.words.len() / EIGHT), Default::default());
-        Span { start: 0, rows, numbers: rows, scale }
+        // Vectors run past the last word.
+        let spare = self.words.len() + EIGHT;
+        self.words.resize(2 * spare, Word::default());
+        Span { start: 0, spare, rows, numbers: rows, scale }
     }
 
-    /// Turns to the node on top of the stack, and replaces `ids` with its rows.
+    /// Turns to the latest node that waits, and replaces `ids` with its rows.
     #[inline]
     pub fn call_roll(&mut self, span: Span, ids: &mut Vec<u32>) {
         ids.clear();
@@ -157,24 +160,32 @@ impl Packed {
         self.marked = places.iter().sum::<u32>() as usize;
     }
 
-    /// Replaces the node with its children, by the marks, and returns their spans in the order of the stack:
+    /// Replaces the node with its children, by the marks, and returns their spans in the order of a stack:
     /// right, then left.
     #[inline]
     pub fn divide(&mut self, span: Span) -> [Span; 2] {
         // The children of two rows are leaves, and need only their rolls.
         let (on_right, lists) = (self.marked, if span.rows == 2 { 1 } else { self.columns.len() + 1 });
         let right = Span { rows: on_right, ..span };
-        let left = Span { start: span.start + on_right * lists, rows: span.rows - on_right, ..span };
-        let words = self.words[span.start..][..(span.rows * lists).next_multiple_of(EIGHT)].as_chunks_mut().0;
+        let left = Span {
+            start: span.spare,
+            spare: span.start + on_right * lists,
+            rows: span.rows - on_right,
+            ..span
+        };
+        let length = (span.rows * lists).next_multiple_of(EIGHT);
+        let [own, other] = self
+            .words
+            .get_disjoint_mut([span.start..span.start + length, span.spare..span.spare + length])
+            .expect("each stack has room for all");
+        let (own, other) = (own.as_chunks_mut().0, other.as_chunks_mut().0);
         // SAFETY: `self` exists, so the processor has the instructions.
         unsafe {
             match span.numbers {
-                ..=ROWS_PER_VECTOR => eights::part::<false>(words, &mut self.spare, &self.marks),
-                _ => eights::part::<true>(words, &mut self.spare, &self.marks),
+                ..=ROWS_PER_VECTOR => eights::part::<false>(own, other, &self.marks),
+                _ => eights::part::<true>(own, other, &self.marks),
             }
         }
-        self.words[left.start..][..left.rows * lists]
-            .copy_from_slice(&self.spare.as_flattened()[..left.rows * lists]);
         [right, left]
     }
 
