@@ -96,12 +96,12 @@ def test_the_manuals_example_at_any_scale(scale):
     assert path.impurities / scale**2 == pytest.approx([0, 0.5, 2.5, 32.75])
 
 
-@pytest.mark.parametrize("outputs", [1, 2])
-def test_cross_validation_is_refitting_at_every_alpha(outputs):
+@pytest.mark.parametrize(("outputs", "folds"), [(1, 3), (2, 3), (1, 20)])
+def test_cross_validation_is_refitting_at_every_alpha(outputs, folds):
     X, y = make_friedman1(60, noise=2, random_state=0)
     y = np.column_stack([y, X[:, 0] * 9])[:, :outputs]
-    cv = ShuffleSplit(3, test_size=0.3, random_state=0)
-    table = CARTRegressor(pruning=CostComplexity(cv=cv)).fit(X, y).pruning_table_
+    cv = ShuffleSplit(folds, test_size=0.3, random_state=0)
+    table = CARTRegressor(pruning=CostComplexity(cv=cv), n_jobs=1).fit(X, y).pruning_table_
 
     def losses(alpha, train, test):
         predicted = CARTRegressor(ccp_alpha=alpha).fit(X[train], y[train]).predict(X[test])
@@ -110,7 +110,7 @@ def test_cross_validation_is_refitting_at_every_alpha(outputs):
     middles = [*np.sqrt(table["alpha"][1:] * table["alpha"][:-1]), 1e9]
     held_out = np.array([[losses(alpha, *fold) for fold in cv.split(X)] for alpha in middles])
     assert table["validation_error"] == pytest.approx(held_out.mean(axis=(1, 2, 3)))
-    assert table["standard_error"] == pytest.approx(held_out.std(axis=(1, 2, 3)) / np.sqrt(3 * 18))
+    assert table["standard_error"] == pytest.approx(held_out.std(axis=(1, 2, 3)) / np.sqrt(folds * 18))
     everything = np.arange(60)
     assert table["training_error"] == pytest.approx(
         [losses(alpha, everything, everything).mean() for alpha in table["alpha"]]

@@ -3,6 +3,7 @@
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use sapwood::grow::Settings;
+use serde::de::DeserializeOwned;
 
 use crate::input::Examples;
 use crate::tree::Tree;
@@ -16,6 +17,11 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
 /// Settings from their JSON.
 pub fn read_settings(json: &str) -> PyResult<Settings> {
     serde_json::from_str(json).map_err(|error| PyValueError::new_err(format!("invalid settings: {error}")))
+}
+
+/// One of an enum's variants, by its name.
+pub fn named<T: DeserializeOwned>(name: &str) -> PyResult<T> {
+    serde_json::from_value(name.into()).map_err(|error| PyValueError::new_err(error.to_string()))
 }
 
 #[pyfunction]
@@ -43,8 +49,7 @@ fn measure(
     criterion: &str,
     threads: usize,
 ) -> PyResult<(f64, Vec<Measures>)> {
-    let criterion =
-        serde_json::from_value(criterion.into()).map_err(|error| PyValueError::new_err(error.to_string()))?;
+    let criterion = named(criterion)?;
     let (impurity, columns) = perform(py, examples.cells(), threads, None, |run| {
         sapwood::measures::measure(&examples.core()?, criterion, run)
     })?;

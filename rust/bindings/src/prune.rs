@@ -1,13 +1,11 @@
 //! The pruning methods.
 
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use sapwood::prune::{self, Choice, ErrorBased, Folds, Losses, PruningTable, WeakestLinks};
-use serde::de::DeserializeOwned;
 
-use crate::grow::read_settings;
+use crate::grow::{named, read_settings};
 use crate::input::Examples;
 use crate::tree::Tree;
 use crate::work::{perform, translate};
@@ -30,11 +28,6 @@ type Floats<'py> = Bound<'py, PyArray1<f64>>;
 type Chosen<'py> = (Tree, Bound<'py, PyDict>);
 /// Cost, scoring and rule.
 type ChoiceNames = (String, Option<String>, String);
-
-/// One of an enum's variants, by its name.
-fn named<T: DeserializeOwned>(name: &str) -> PyResult<T> {
-    serde_json::from_value(name.into()).map_err(|error| PyValueError::new_err(error.to_string()))
-}
 
 fn read_choice((cost, scoring, rule): ChoiceNames) -> PyResult<Choice> {
     Ok(Choice {

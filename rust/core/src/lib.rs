@@ -30,6 +30,7 @@ pub mod impurity;
 pub mod measures;
 pub mod predict;
 pub mod prune;
+mod random;
 mod run;
 mod settings;
 mod split;

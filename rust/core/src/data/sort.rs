@@ -4,55 +4,8 @@
 //! and the few that share a key are then put right by comparison.
 
 use super::edges::low_bits;
-use super::{Kind, part};
+use super::{Entry, Kind, finite_range, part, part_gaps};
 use crate::vector::widened;
-
-/// One row of a sorted list.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C, align(8))]
-pub struct Entry {
-    /// The row's position among its node's rows.
-    pub row: u32,
-    /// Rises with the value and is equal where values are. For a category it is the code.
-    pub rank: u32,
-}
-
-impl Entry {
-    /// The rank of a missing value, which sorts last.
-    pub const GAP: u32 = u32::MAX;
-
-    /// The same rank for another row. Made as one word, it is stored in one piece.
-    #[inline(always)]
-    pub fn with_row(self, row: u32) -> Self {
-        let word = bytemuck::cast::<Self, u64>(self);
-        let rank_only = bytemuck::cast::<Self, u64>(Self { row: 0, rank: u32::MAX });
-        bytemuck::cast(word & rank_only | bytemuck::cast::<Self, u64>(Self { row, rank: 0 }))
-    }
-}
-
-/// An entry of a sorted list, in any form.
-pub trait Ranked: Copy {
-    /// Whether its rank is below another's.
-    fn is_below(self, other: Self) -> bool;
-}
-
-impl Ranked for Entry {
-    #[inline(always)]
-    fn is_below(self, other: Self) -> bool {
-        self.rank < other.rank
-    }
-}
-
-/// Divides a list into its known and its missing rows.
-#[inline]
-pub fn part_gaps(list: &[Entry]) -> (&[Entry], &[Entry]) {
-    match list.last() {
-        Some(last) if last.rank == Entry::GAP => {
-            list.split_at(list.partition_point(|e| e.rank != Entry::GAP))
-        }
-        _ => (list, &[]),
-    }
-}
 
 /// Buffers that one sort leaves for the next.
 #[derive(Debug, Default)]
@@ -242,24 +195,4 @@ pub fn sorted_known(values: &[f64]) -> Vec<f64> {
     let mut list = vec![Entry::default(); values.len()];
     Sorter::default().sort(values, Kind::Ordered, &mut list);
     part_gaps(&list).0.iter().map(|entry| values[entry.row as usize]).collect()
-}
-
-/// The least and greatest of the finite values.
-#[inline(always)]
-pub fn finite_range(values: &[f64]) -> (f64, f64) {
-    range_among(values, f64::is_finite)
-}
-
-/// The least and greatest of the values that count, which NaN must not.
-#[inline(always)]
-pub fn range_among(values: &[f64], counts: impl Fn(f64) -> bool) -> (f64, f64) {
-    // Whole numbers that sort as the floats do, since a compiler may reorder their comparisons.
-    let flip = |bits: i64| bits ^ ((bits >> 63) as u64 >> 1) as i64;
-    let (lowest, highest) = (flip(f64::NEG_INFINITY.to_bits() as i64), flip(f64::INFINITY.to_bits() as i64));
-    let (least, greatest) = values.iter().fold((highest, lowest), |(least, greatest), value| {
-        let key = flip(value.to_bits() as i64);
-        let (low, high) = if counts(*value) { (key, key) } else { (highest, lowest) };
-        (least.min(low), greatest.max(high))
-    });
-    (f64::from_bits(flip(least) as u64), f64::from_bits(flip(greatest) as u64))
 }

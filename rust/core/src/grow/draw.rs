@@ -1,6 +1,6 @@
 //! `max_features`: draws a node's columns without replacement, at a cost per column drawn.
 
-use crate::split::Random;
+use crate::random::Random;
 
 #[derive(Debug, Default)]
 pub struct Draw {

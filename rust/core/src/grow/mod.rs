@@ -1,8 +1,8 @@
 //! Growing a tree.
 //!
-//! One step, `step`, searches a node and routes its rows. A frontier decides which node is next:
-//! `depth_first`, `best_first` or [`level_wise`]. `id3`, `c45` and `cart` are policies, which only
-//! choose among parts that exist once.
+//! A node is grown by one step: `step` weighs and searches it, and `route` sends its rows on. A frontier decides
+//! which node is next: `depth_first`, which leaves small subtrees to `twig`, `best_first` or [`level_wise`].
+//! `id3`, `c45` and `cart` are policies, which only choose among parts that exist once.
 
 mod best_first;
 mod c45;

@@ -51,9 +51,11 @@ impl Paths {
             && !needs_every_order
             && settings.search_path != SearchPath::Sorted;
         let takes_all = plan.columns_drawn().is_none();
-        // A regression grows down to nodes of a few rows, which must still pay for every bin.
-        let most_tallied =
-            if plan.answers.formula.shape.has_classes() { MOST_CATEGORIES } else { MOST_CATEGORIES / 2 };
+        // A regression grows down to nodes of a few rows, which must still pay for every bin. With many classes,
+        // a column's tallies must not outgrow its list.
+        let shape = plan.answers.formula.shape;
+        let most_tallied = (if shape.has_classes() { MOST_CATEGORIES } else { MOST_CATEGORIES / 2 })
+            .min((table.rows().max(512) / shape.width) as u32);
         let (tallied, mut listed): (Vec<u32>, Vec<u32>) = plan.columns.iter().partition(|&&column| {
             can_tally
                 && takes_all

@@ -1,6 +1,7 @@
 //! What the tree keeps of a node's rows: their size, impurity and answer, in the caller's units.
 
 use super::Plan;
+use super::step::UNBOUNDED;
 use crate::Run;
 use crate::data::{RowSpan, Sorter};
 use crate::impurity::{COUNT, Formula, Ranking, SUMS, Sample, Shape, Size, WEIGHT, of_classes};
@@ -75,7 +76,7 @@ impl Weighing {
             ceiling: self.mass,
             weight_unit: self.unit,
             least: Size { count: f64::NEG_INFINITY, weight: f64::NEG_INFINITY },
-            bounds: (f64::NEG_INFINITY, f64::INFINITY),
+            bounds: UNBOUNDED,
             sample: &self.sample,
             rankings: &self.rankings,
             seed: 0,

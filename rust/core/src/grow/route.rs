@@ -6,9 +6,10 @@ use super::record::Weighing;
 use super::step::{Growth, Index, Node, Worker};
 use crate::Result;
 use crate::data::{Bins, Rows};
+use crate::random::Random;
 use crate::split::binned::{BinPlaces, Histogram};
 use crate::split::sorted::Lists;
-use crate::split::{Random, tallied};
+use crate::split::tallied;
 use crate::tree::{Route, Rule, Split};
 
 /// Divided rows are copied to the children at once while the copies are at most this many times the node's rows.

@@ -10,9 +10,10 @@ use super::policy::Ballot;
 use super::record::Weighing;
 use crate::data::{Bins, RowSpan, Rows, Table, Target};
 use crate::impurity::{Formula, SUMS, Size, WEIGHT};
+use crate::random::Random;
 use crate::split::binned::{Binned, Histogram};
 use crate::split::sorted::{Lists, Moves, Source};
-use crate::split::{Candidate, Contest, Random, Scratch, Terms};
+use crate::split::{Candidate, Contest, Scratch, Terms};
 use crate::tree::{Builder, ClassWeight, Split, Summary};
 use crate::{Result, Run, TOLERANCE};
 

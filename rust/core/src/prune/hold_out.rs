@@ -4,7 +4,7 @@ use super::{Losses, Scoring, collapse};
 use crate::data::{Examples, Target};
 use crate::error::ensure;
 use crate::grow::{Grower, Settings};
-use crate::split::Random;
+use crate::random::Random;
 use crate::tree::Tree;
 use crate::{Result, Run};
 

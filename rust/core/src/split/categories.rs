@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use super::random_cut::begin_test;
 use super::sweep::{Gaps, Sides, Sweep};
 use super::variance::Variance;
-use super::{Candidate, Contest, Cut, GapSide, Judging, Random, Terms};
+use super::{Candidate, Contest, Cut, GapSide, Judging, Terms};
 use crate::TOLERANCE;
 use crate::data::{Entry, Kind, Sorter};
 use crate::impurity::{COUNT, SUMS, Sample, Size, WEIGHT, specialised, xlogx};
@@ -304,7 +305,7 @@ impl Groups {
 
     fn at_random(&self, rows: &[Entry], sweep: &mut Sweep<'_>, contest: &mut Contest) {
         let (count, grouping) = (self.codes.len(), sweep.terms.rules.grouping);
-        let Some(mut random) = Random::begin_test(sweep, count > 1, contest) else { return };
+        let Some(mut random) = begin_test(sweep, count > 1, contest) else { return };
         let mut branches: Vec<u32> = (0..count)
             .map(|_| if grouping == Grouping::Subset { random.below(2) as u32 } else { 1 })
             .collect();

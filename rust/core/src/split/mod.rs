@@ -8,7 +8,6 @@ pub mod binned;
 mod categories;
 mod contest;
 mod kernels;
-mod random;
 mod random_cut;
 mod scan;
 pub mod sorted;
@@ -19,7 +18,6 @@ mod threshold;
 mod variance;
 
 pub use contest::{Candidate, Contest, Cut, Finding, GapSide};
-pub use random::Random;
 pub use random_cut::cut_unsorted;
 pub use sweep::Scratch;
 pub use terms::{Judging, Rules, Terms};

@@ -1,10 +1,26 @@
-//! The random splitter's one threshold in an ordered column.
+//! The random splitter's one test of a column.
 
 use super::sweep::{Gaps, Sweep};
 use super::variance::Variance;
-use super::{Contest, Cut, Random, Scratch, Terms};
+use super::{Contest, Cut, GapSide, Scratch, Terms};
 use crate::data::{Entry, Table, deal_to_one, range_among};
+use crate::random::Random;
 use crate::vector::widened;
+
+/// Draws the side of the gaps for a column's test, and returns the numbers for drawing the rest. A column that
+/// cannot be cut offers "missing or not" instead.
+pub fn begin_test(sweep: &mut Sweep<'_>, can_cut: bool, contest: &mut Contest) -> Option<Random> {
+    if !can_cut {
+        sweep.each_pass(contest, |_, _| {});
+        return None;
+    }
+    let mut random = Random::new(sweep.terms.seed, !u64::from(sweep.column));
+    if sweep.side == GapSide::Right && random.below(2) == 0 {
+        sweep.side = GapSide::Left;
+    }
+    sweep.restart(sweep.side == GapSide::Left);
+    Some(random)
+}
 
 /// Draws a threshold evenly between a column's least and greatest known values, unless they are equal.
 fn draw_threshold(
@@ -12,8 +28,7 @@ fn draw_threshold(
     (least, greatest): (f64, f64),
     contest: &mut Contest,
 ) -> Option<f64> {
-    let share =
-        (Random::begin_test(sweep, least < greatest, contest)?.next() >> 11) as f64 / (1u64 << 53) as f64;
+    let share = (begin_test(sweep, least < greatest, contest)?.next() >> 11) as f64 / (1u64 << 53) as f64;
     let drawn = least.max(f64::MIN) * (1.0 - share) + greatest.min(f64::MAX) * share;
     Some(if (least..greatest).contains(&drawn) { drawn } else { least })
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{ClassWeight, Header, Node, Split, Summary, Tree};
 use crate::Run;
 
-/// A run of nodes in preorder. Runs made on different threads are joined with [`Builder::concat`].
+/// A run of nodes in preorder. Runs made apart are joined with [`Builder::concat`].
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Builder {
     /// Until [`Builder::finish`], `end` holds the number of branches and `classes_end` a length.

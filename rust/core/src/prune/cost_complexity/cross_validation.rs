@@ -14,6 +14,9 @@ use crate::prune::{Losses, Scoring};
 use crate::tree::Tree;
 use crate::{Result, Run};
 
+/// How many trees each thread grows before their losses are added up.
+const TREES_PER_THREAD: usize = 8;
+
 /// Which rows each fold grows on, and which it holds out.
 #[derive(Debug, Clone, Copy)]
 pub enum Folds<'a> {
@@ -57,32 +60,32 @@ pub fn cross_validate(
     };
     // A tree to each thread costs least. Only those left over at the end are shared.
     let (alone, unshared) = (run.alone(), trees - trees % run.threads());
-    let grown = run.map(0..trees, |at| {
+    let grow_tree = |at: usize| {
         let run = if at < unshared { &alone } else { run };
         match at.checked_sub(1) {
             None => grow_collapsed(&grower, settings, None, run).map(Grown::Whole),
             Some(fold) => grow_fold(fold, run),
         }
-    })?;
-    let (mut tree, mut folds) = (None, Vec::new());
-    for grown in grown {
-        match grown? {
-            Grown::Whole(whole) => tree = Some(whole),
-            Grown::Fold(fold) => folds.push(fold),
-        }
-    }
-
-    let tree = tree.expect("the first tree has all the rows");
+    };
+    // A fold's curve is as long as its tree, so only so many are held at once.
+    let wave = TREES_PER_THREAD * run.threads();
+    let mut grown = run.map(0..trees.min(wave), grow_tree)?;
+    let Grown::Whole(tree) = grown.remove(0)? else { unreachable!("the first tree has all the rows") };
     let links = WeakestLinks::new(&tree, choice.cost)?;
     let alphas = links.alphas();
     // A subtree is best over a range of alphas, and the geometric middle of that range stands for it.
     let middles = alphas.windows(2).map(|range| range[0].sqrt() * range[1].sqrt());
     let middles = Vec::from_iter(middles.chain([f64::INFINITY]));
+
     let (mut losses, mut weights) = (vec![Loss::default(); alphas.len()], Loss::default());
-    for Fold { curve, held_out, trained_on } in folds {
-        losses.iter_mut().zip(curve.at(&middles)).for_each(|(sum, loss)| *sum += loss);
-        weights +=
-            Loss { squares: held_out.squares * (trained_on / tree.summary(0).weight).powi(2), ..held_out };
+    let later = (wave..trees).step_by(wave).map(|first| run.map(first..trees.min(first + wave), grow_tree));
+    for folds in [Ok(grown)].into_iter().chain(later) {
+        for fold in folds? {
+            let Grown::Fold(Fold { curve, held_out, trained_on }) = fold? else { continue };
+            losses.iter_mut().zip(curve.at(&middles)).for_each(|(sum, loss)| *sum += loss);
+            let squares = held_out.squares * (trained_on / tree.summary(0).weight).powi(2);
+            weights += Loss { squares, ..held_out };
+        }
     }
     ensure!(weights.sum > 0.0 || alphas.len() == 1, "the folds hold out no rows with any weight");
     choice.decide(&links, alphas, &losses, weights, Some(examples), run)

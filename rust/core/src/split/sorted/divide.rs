@@ -2,7 +2,7 @@
 
 use super::lists::{Lists, is_worth_sharing};
 use super::shelf::{List, Shelf};
-use crate::data::{Entry, deal_to_one};
+use crate::data::{Entry, count_on_right, deal_to_one};
 use crate::{Result, Run};
 
 /// Marks a row that a child does not get.
@@ -33,13 +33,12 @@ impl Moves {
         self.tables.clear();
         self.counts.clear();
         self.counts.resize(branches as usize + 2, 0);
-        let (any, all_on_right) =
-            places.iter().fold((0, 0u32), |(any, sum), &place| (any | place, sum.wrapping_add(place)));
-        self.heir = (branches == 2 && any < 2).then(|| match self.wanted[..] {
+        let all_on_right = count_on_right(places).filter(|_| branches == 2);
+        self.heir = all_on_right.map(|on_right| match self.wanted[..] {
             [only] => only,
-            _ => u32::from(2 * all_on_right as usize > places.len()),
+            _ => u32::from(2 * on_right as usize > places.len()),
         });
-        if let Some(heir) = self.heir {
+        if let (Some(heir), Some(all_on_right)) = (self.heir, all_on_right) {
             let mut on_right = 0;
             self.tables.extend(places.iter().zip(0..).map(|(&side, row)| {
                 let position = std::hint::select_unpredictable(side == 1, on_right, row - on_right);

@@ -30,6 +30,8 @@ pub struct Screen {
 }
 
 /// Searches only the lists that pass the screen. Returns false if it cannot serve, having offered nothing.
+///
+/// The shelf must be that of the node whose sample `terms` has, since the lanes index by its rows unchecked.
 #[inline]
 pub fn search(
     terms: &Terms<'_>,

@@ -1,8 +1,5 @@
 //! Random choices. Each node seeds its own from its path, so they do not depend on the order of work.
 
-use super::sweep::Sweep;
-use super::{Contest, GapSide};
-
 /// The SplitMix64 generator.
 #[derive(Debug, Clone, Copy)]
 pub struct Random(u64);
@@ -30,20 +27,5 @@ impl Random {
     /// A number from 0 up to but not including `count`.
     pub fn below(&mut self, count: usize) -> usize {
         ((u128::from(self.next()) * count as u128) >> 64) as usize
-    }
-
-    /// Draws the side of the gaps for a column's one random test. A column that cannot be cut offers "missing
-    /// or not" instead.
-    pub(super) fn begin_test(sweep: &mut Sweep<'_>, can_cut: bool, contest: &mut Contest) -> Option<Self> {
-        if !can_cut {
-            sweep.each_pass(contest, |_, _| {});
-            return None;
-        }
-        let mut random = Self::new(sweep.terms.seed, !u64::from(sweep.column));
-        if sweep.side == GapSide::Right && random.below(2) == 0 {
-            sweep.side = GapSide::Left;
-        }
-        sweep.restart(sweep.side == GapSide::Left);
-        Some(random)
     }
 }
