@@ -30,7 +30,7 @@ pub fn widened<R>(work: impl FnOnce() -> R) -> R {
 }
 
 /// How many rows ahead a loop over scattered rows asks for their memory.
-const AHEAD: usize = 48;
+const AHEAD: usize = 96;
 
 /// The cells of some rows, each asked for early: in a large table they lie too far apart for the processor to
 /// foresee.

@@ -146,7 +146,10 @@ impl Paths {
 
 fn histogram_cost(binnings: &[Binning], shape: Shape) -> f64 {
     let per_slot = if matches!(shape.criterion, Criterion::Entropy | Criterion::Poisson) { 4.0 } else { 1.5 };
-    let per_column =
-        |binning: &Binning| 200.0 + (binning.known() + 1) as f64 * (2.0 + per_slot * shape.width as f64);
+    let per_column = |binning: &Binning| {
+        // Where one of two classes is rare, a row of it at the end of any column may win, and all are refined.
+        let refining = if shape.has_two_classes() && binning.is_mixed(0) { 2.0 } else { 1.0 };
+        200.0 + refining * (binning.known() + 1) as f64 * (2.0 + per_slot * shape.width as f64)
+    };
     4_000.0 + binnings.iter().map(per_column).sum::<f64>()
 }

@@ -6,6 +6,7 @@ use super::tally::deviance;
 use super::{COUNT, Formula, SUMS, Shape, Size, WEIGHT};
 use crate::data::{Entry, RowSpan, Target};
 use crate::tree::Criterion;
+use crate::vector::fetch_ahead;
 
 /// A weight this far below the largest needs a scale of its own.
 pub const FAINT_WEIGHT: f64 = 1e-20;
@@ -100,7 +101,7 @@ impl Sample {
         self.counts.clear();
         let ids = rows.ids.iter().map(|&id| id as usize);
         match answers.target {
-            Target::Classes { labels, counts: [_] } => self.labels.extend(ids.map(|id| labels[id])),
+            Target::Classes { labels, counts: [_] } => self.labels.extend(fetch_ahead(labels, rows.ids)),
             Target::Classes { labels, counts } => ids.for_each(|id| {
                 labels[id * counts.len()..].iter().zip(counts).fold(0, |first, (label, count)| {
                     self.labels.push(first + label);
@@ -108,7 +109,7 @@ impl Sample {
                 });
             }),
             Target::Values { values, outputs: 1 } => {
-                self.values.extend(ids.map(|id| values[id] * answers.value_scale))
+                self.values.extend(fetch_ahead(values, rows.ids).map(|value| value * answers.value_scale))
             }
             Target::Values { values, outputs } => {
                 let cells = ids.flat_map(|id| &values[id * outputs..][..outputs]);
