@@ -170,6 +170,32 @@ proptest! {
 }
 
 proptest! {
+    #![proptest_config(seeded(60))]
+
+    #[test]
+    fn crowded_bins_hide_no_cut_whatever_their_values(mut data in data(15_000..20_000), mut settings in settings(), shape in 0..6) {
+        for cell in &mut data.floats[0] {
+            let centred = *cell - 0.5;
+            *cell = match shape {
+                0 => centred * f64::MAX * 2.0,
+                1 => centred * 1e-320,
+                2 => if centred.abs() > 0.2 { centred * f64::INFINITY } else { centred },
+                3 => if centred.abs() > 0.3 { centred * f64::INFINITY } else { centred * 0.0 },
+                4 => (centred * 300.0).round(),
+                _ => (centred * 1e3).exp(),
+            };
+        }
+        settings.limits.max_depth = Some(3);
+        let table = data.table();
+        let examples = data.examples(&table, settings.criterion.unwrap());
+        let by = |search_path| grow(&examples, &Settings { search_path, ..settings.clone() }, &Run::default()).unwrap();
+        let sorted = by(SearchPath::Sorted);
+        prop_assert_eq!(first_difference(&by(SearchPath::Auto), &sorted), None);
+        prop_assert_eq!(first_difference(&by(SearchPath::Binned), &sorted), None);
+    }
+}
+
+proptest! {
     #![proptest_config(seeded(6))]
 
     #[test]

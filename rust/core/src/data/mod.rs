@@ -16,7 +16,7 @@ pub(crate) use bins::{BUNDLE, Binning, Bins, Bundle};
 pub(crate) use column::with_cells;
 pub use column::{Cell, Cells, Column, Sparse};
 pub(crate) use deal::{count_on_right, deal_in_two, deal_to_one, part};
-pub(crate) use edges::MAX_BINS;
+pub(crate) use edges::{Edges, MAX_BINS};
 pub(crate) use entry::{Entry, Ranked, part_gaps};
 pub use examples::{Examples, MAX_CLASSES, Target};
 pub(crate) use range::{finite_range, range_among};

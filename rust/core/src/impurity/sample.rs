@@ -227,6 +227,18 @@ impl Sample {
         self.len += other.len;
     }
 
+    /// The rows at these positions.
+    pub fn select(&self, positions: &[u32]) -> Self {
+        fn of<T: Copy>(cells: &[T], rows: usize, positions: &[u32]) -> Vec<T> {
+            let width = cells.len() / rows.max(1);
+            positions.iter().flat_map(|&at| &cells[at as usize * width..][..width]).copied().collect()
+        }
+        let [values, weights, counts] =
+            [&self.values, &self.weights, &self.counts].map(|cells| of(cells, self.len, positions));
+        let labels = of(&self.labels, self.len, positions);
+        Self { formula: self.formula.clone(), len: positions.len(), labels, values, weights, counts }
+    }
+
     #[inline(always)]
     pub fn size(&self, row: usize) -> Size {
         let or_one = |all: &[f64]| all.get(row).copied().unwrap_or(1.0);

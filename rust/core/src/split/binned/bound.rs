@@ -18,6 +18,8 @@ const SLACK: f64 = 20.0;
 #[derive(Debug)]
 pub struct Shortlist {
     pub entries: Vec<(u32, Prospect)>,
+    /// What the winner gains at least, where columns are judged together.
+    pub floor: Option<f64>,
 }
 
 #[derive(Debug)]
@@ -81,7 +83,10 @@ impl Shortlist {
         let share = columns.len().div_ceil(4 * terms.run.threads()).max(4);
         let mut surveys = terms.run.map(columns.chunks(share), |columns| {
             let scratch = &mut Scratch::default();
-            columns.iter().map(|&column| survey(terms, bins, histogram, column, scratch)).collect::<Vec<_>>()
+            Vec::from_iter(columns.iter().map(|&column| {
+                let at = column as usize;
+                survey(terms, (column, &bins.binnings[at]), histogram.column(bins, at), scratch)
+            }))
         })?;
         let mut best = surveys
             .iter()
@@ -127,7 +132,8 @@ impl Shortlist {
             surveys.into_iter().filter_map(|survey| narrow(survey, scratch)).collect::<Vec<_>>()
         })?;
         terms.run.check()?;
-        Ok(Self { entries: entries.into_iter().flatten().collect() })
+        let floor = (terms.rules.judging == Judging::Overall).then_some(floor);
+        Ok(Self { entries: entries.into_iter().flatten().collect(), floor })
     }
 
     /// The columns whose rows are needed, each with the bins that they are needed from.
@@ -144,14 +150,25 @@ impl Shortlist {
     }
 }
 
+/// Which bins of one ordered column must be looked into, given a floor that its own edges may raise.
+pub fn mark_ordered(
+    terms: &Terms<'_>,
+    (column, binning): (u32, &Binning),
+    (tallies, gaps): (&[f64], &[f64]),
+    floor: f64,
+) -> Vec<bool> {
+    let scratch = &mut Scratch::default();
+    let Survey { ceilings, best, .. } = survey(terms, (column, binning), (tallies, gaps), scratch);
+    let sweep = &mut Sweep::new(terms, column, Gaps::Tally(gaps), &mut scratch.sides);
+    mark_bins(sweep, tallies, &ceilings, floor.max(best.edge - SLACK * terms.tolerance()))
+}
+
 fn survey(
     terms: &Terms<'_>,
-    bins: &Bins,
-    histogram: &Histogram,
-    column: u32,
+    (column, binning): (u32, &Binning),
+    (tallies, gaps): (&[f64], &[f64]),
     scratch: &mut Scratch,
 ) -> Survey {
-    let (tallies, gaps) = histogram.column(bins, column as usize);
     let mut survey = Survey { column, contest: Contest::new(terms), ceilings: Vec::new(), best: NONE };
     if terms.rules.kinds[column as usize] != Kind::Ordered {
         survey.best.inside = if terms.rules.judging == Judging::Overall {
@@ -162,8 +179,7 @@ fn survey(
     } else if terms.rules.judging == Judging::Overall
         && let Some(last) = tallies.chunks_exact(gaps.len()).rposition(|tally| tally[COUNT] > 0.0)
     {
-        let (binning, ceilings, best) =
-            (&bins.binnings[column as usize], &mut survey.ceilings, &mut survey.best);
+        let (ceilings, best) = (&mut survey.ceilings, &mut survey.best);
         ceilings.resize(last + 1, NONE);
         let sweep = &mut Sweep::new(terms, column, Gaps::Tally(gaps), &mut scratch.sides);
         sweep.each_pass(&mut survey.contest, |sweep, _| {

@@ -4,7 +4,7 @@
 //! 2. **Bound.** The best cut between bins is a floor under the best gain. Scores are convex, so a bin's tally
 //!    puts a ceiling on any cut inside it. Bins that reach the floor make the [`Shortlist`].
 //! 3. **Pick** the few rows in shortlisted bins ([`Picked`]).
-//! 4. **Refine:** sort and scan those rows, and take the best of all.
+//! 4. **Refine:** sort and scan those rows, and take the best of all. If they are many, [`zoom`] thins them first.
 //!
 //! Only steps 1 and 3 look at rows, and their results add up over any division of the rows, so they can run
 //! on threads or on other machines.
@@ -15,6 +15,7 @@ mod histogram;
 mod job;
 mod refine;
 mod sieve;
+mod zoom;
 
 pub use bound::{Prospect, Shortlist};
 pub use counts::Counts;
@@ -22,10 +23,10 @@ pub use histogram::Histogram;
 pub use job::Job;
 pub use refine::{Picked, refine_column};
 
-use crate::data::{BUNDLE, Bins, RowSpan, Rows, Table, deal_in_two};
+use crate::data::{BUNDLE, Bins, RowSpan, Rows, Table, count_on_right, deal_in_two};
 use crate::impurity::Answers;
 use crate::tree::{Rule, Split};
-use crate::vector::fetch_ahead;
+use crate::vector::{fetch_ahead, widened};
 
 /// Training rows with their bins.
 #[derive(Clone, Copy)]
@@ -77,35 +78,51 @@ impl BinPlaces {
     ) {
         let seat = &data.bins.seats[self.column];
         let (codes, lane) = (&data.bins.bundles[seat.bundle].codes[..], seat.lane % BUNDLE);
-        let (table, value) = (&self.places[..256], |id: u32| data.table.value(id as usize, self.column));
-        let places = fetch_ahead(codes, rows.ids).zip(rows.ids).map(|(codes, &id)| {
-            match table[usize::from(codes[lane])] {
-                ASK => (id, ask(&|| place_of(value(id)))),
-                place => (id, place),
-            }
-        });
+        let mut places = Vec::new();
+        let mut values = Vec::new();
         if codes.is_empty() {
-            let (mut codes, gap) = (Vec::new(), data.bins.binnings[self.column].known() as f64);
-            data.table.gather(self.column, rows.ids, &mut codes);
-            let places: Vec<u32> =
-                codes.iter().map(|code| self.places[code.min(gap) as u32 as usize]).collect();
-            rows.deal(&places, heaps);
-        } else if let [left, right, _, _] = heaps
-            && rows.fractions.is_empty()
-            && table.iter().all(|&place| place < 2 || place == ASK)
-        {
-            (left.ids, right.ids) =
-                (Vec::with_capacity(rows.ids.len() + 1), Vec::with_capacity(rows.ids.len() + 1));
-            deal_in_two(places.map(|(id, place)| (id, place == 1)), [&mut left.ids, &mut right.ids]);
+            let gap = data.bins.binnings[self.column].known() as f64;
+            data.table.gather(self.column, rows.ids, &mut values);
+            places.extend(values.iter().map(|code| self.places[code.min(gap) as u32 as usize]));
         } else {
-            rows.deal(&places.map(|(_, place)| place).collect::<Vec<u32>>(), heaps);
+            let table = &self.places[..256];
+            places.extend(fetch_ahead(codes, rows.ids).map(|codes| table[usize::from(codes[lane])]));
+        }
+        if self.places.contains(&ASK) {
+            // Fetched together, the values wait for memory side by side.
+            let asking = widened(
+                #[inline(always)]
+                || positions_of(ASK, &places),
+            );
+            data.table.gather(self.column, &rows.pick(&asking).ids, &mut values);
+            asking.into_iter().zip(values).for_each(|(at, value)| places[at as usize] = place_of(value));
+        }
+        match count_on_right(&places).filter(|_| rows.fractions.is_empty()) {
+            Some(on_right) => {
+                let [left, right, ..] = heaps else { unreachable!("a split has two branches") };
+                left.ids.reserve_exact(places.len() - on_right as usize + 1);
+                right.ids.reserve_exact(on_right as usize + 1);
+                deal_in_two(
+                    rows.ids.iter().zip(places).map(|(&id, place)| (id, place == 1)),
+                    [&mut left.ids, &mut right.ids],
+                );
+            }
+            None => rows.deal(&places, heaps),
         }
     }
 }
 
-/// Keeps the rare look at the table out of the loop.
-#[cold]
-#[inline(never)]
-fn ask(place: &dyn Fn() -> u32) -> u32 {
-    place()
+/// Where a rare place stands.
+#[inline(always)]
+fn positions_of(wanted: u32, places: &[u32]) -> Vec<u32> {
+    let mut positions = Vec::new();
+    for (run, first) in places.chunks(64).zip((0..).step_by(64)) {
+        let mut found =
+            run.iter().zip(0..).fold(0u64, |found, (&place, at)| found | u64::from(place == wanted) << at);
+        while found != 0 {
+            positions.push(first + found.trailing_zeros());
+            found &= found - 1;
+        }
+    }
+    positions
 }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::bound::{Prospect, Shortlist};
 use super::sieve::Sieve;
+use super::zoom::{Zoomed, zoom};
 use super::{Binned, Histogram};
 use crate::data::{Binning, Bins, Entry, Kind, RowSpan, Rows, Sorter};
 use crate::impurity::{COUNT, Formula, Sample};
@@ -15,9 +16,9 @@ use crate::{Result, Run};
 /// The rows in some bins of one column: their values, targets and weights.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Picked {
-    column: u32,
-    values: Vec<f64>,
-    sample: Sample,
+    pub(super) column: u32,
+    pub(super) values: Vec<f64>,
+    pub(super) sample: Sample,
 }
 
 impl Picked {
@@ -80,9 +81,16 @@ impl Shortlist {
         let contests = terms.run.map(tasks, |(column, prospect, picked)| match prospect {
             Prospect::Searched(contest) => contest,
             Prospect::Bins(marks) => {
-                let (binning, tallies) =
-                    (&bins.binnings[column as usize], histogram.column(bins, column as usize));
-                refine_column(terms, (column, binning), tallies, &marks, picked)
+                let (own, tallies) =
+                    ((column, &bins.binnings[column as usize]), histogram.column(bins, column as usize));
+                let zoomed = (self.floor.zip(picked.as_ref()))
+                    .and_then(|(floor, picked)| zoom(terms, own, tallies, (&marks, floor), picked));
+                match zoomed {
+                    Some(Zoomed { binning, tallies: finer, marks, picked }) => {
+                        refine_column(terms, (column, &binning), (&finer, tallies.1), &marks, Some(picked))
+                    }
+                    None => refine_column(terms, own, tallies, &marks, picked),
+                }
             }
         })?;
         contests.into_iter().for_each(|later| contest.merge(later));
