@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sapwood.cli.options import CsvFormat, is_parquet
-from sapwood.export.wording import printable
+from sapwood.escaping import printable
 
 _NAMES_SHOWN = 12
 

@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 
 from sapwood.cli import text_columns
 from sapwood.cli.training import Training
-from sapwood.export.wording import counted, literal, percent, printable, rounded
+from sapwood.escaping import printable
+from sapwood.export.wording import counted, literal, percent, rounded
 from sapwood.table import Column
 
 _VALUES_SHOWN = 5

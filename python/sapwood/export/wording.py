@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-import unicodedata
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from sapwood.escaping import printable
 from sapwood.export.conditions import Condition, cut_of, sides
 
 if TYPE_CHECKING:
@@ -17,8 +17,6 @@ if TYPE_CHECKING:
 
     from sapwood.table import Schema
     from sapwood.tree.nodes import Node, Test
-
-_UNPRINTABLE = {"Cc", "Cs", "Zl", "Zp", "Cn"}
 
 _T = TypeVar("_T")
 
@@ -33,13 +31,6 @@ def each(write: Callable[[Any], _T], values: NDArray[Any]) -> list[_T]:
 def joined(separator: str, parts: Sequence[list[str]]) -> list[str]:
     """Join the first text of every part, then the second of every part, and so on."""
     return parts[0] if len(parts) == 1 else list(map(separator.join, zip(*parts, strict=True)))
-
-
-def printable(text: str) -> str:
-    """Spell out line breaks and other control characters, and leave all else as it is."""
-    if text.isprintable():
-        return text
-    return "".join(ascii(char)[1:-1] if unicodedata.category(char) in _UNPRINTABLE else char for char in text)
 
 
 def literal(value: object) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sapwood import _core
+from sapwood.escaping import printable
 from sapwood.measures.figures import Figures, measure, only_column
 from sapwood.table import IdColumnError, Schema, learn
 from sapwood.table.cells import Cells
@@ -23,8 +24,6 @@ class Ranking(dict[str, NDArray[Any]]):
     """A table with a row per column of X, as a dict of arrays. A data frame's constructor takes it."""
 
     def __repr__(self) -> str:
-        from sapwood.export.wording import printable
-
         def text(cell: object) -> str:
             return f"{cell:.6g}" if isinstance(cell, float) else "" if cell is None else printable(str(cell))
 

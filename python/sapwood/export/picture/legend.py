@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from sapwood.escaping import printable
 from sapwood.export.picture import colours
 from sapwood.export.picture.paint import Key
 from sapwood.export.picture.sheet import Box, Sheet, Style
-from sapwood.export.wording import printable
 
 _HEADING = Style(13, colours.INK, "bold")
 _KEY = Style(9, colours.INK)

@@ -1,9 +1,8 @@
 //! A table together with what is to be predicted for each row, and the rows' weights.
 
-use super::Table;
+use super::{Table, Task};
 use crate::Result;
 use crate::error::ensure;
-use crate::tree::Task;
 
 /// The most classes, over all outputs.
 pub const MAX_CLASSES: usize = 1 << 20;

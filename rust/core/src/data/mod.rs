@@ -11,6 +11,7 @@ mod range;
 mod rows;
 mod sort;
 mod table;
+mod task;
 
 pub(crate) use bins::{BUNDLE, Binning, Bins, Bundle};
 pub(crate) use column::with_cells;
@@ -23,3 +24,4 @@ pub(crate) use range::{finite_range, range_among};
 pub(crate) use rows::{RowSpan, Rows};
 pub(crate) use sort::{Sorter, sort_bins, sorted_known};
 pub use table::{Kind, MAX_CATEGORIES, MAX_COLUMNS, MAX_ROWS, Table};
+pub use task::Task;

@@ -3,9 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::tally::deviance;
-use super::{COUNT, Formula, SUMS, Shape, Size, WEIGHT};
+use super::{COUNT, Criterion, Formula, SUMS, Shape, Size, WEIGHT};
 use crate::data::{Entry, RowSpan, Target};
-use crate::tree::Criterion;
 use crate::vector::fetch_ahead;
 
 /// A weight this far below the largest needs a scale of its own.

@@ -13,8 +13,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::xlogx;
-use crate::tree::Criterion;
+use super::{Criterion, xlogx};
 
 /// The slot of the number of rows.
 pub const COUNT: usize = 0;
@@ -71,8 +70,8 @@ pub struct Shape {
 /// Evaluates `$body` with `$shape` bound to a constant in the commonest cases, so that its loops unroll.
 macro_rules! specialised {
     ($given:expr, $shape:ident => $body:expr) => {{
+        use $crate::impurity::Criterion::{Gini, SquaredError};
         use $crate::impurity::Shape;
-        use $crate::tree::Criterion::{Gini, SquaredError};
         match $given {
             Shape { criterion: Gini, outputs: 1, width: 4 } => {
                 let $shape = Shape { criterion: Gini, outputs: 1, width: 4 };

@@ -1,41 +1,9 @@
 //! What a node predicts, and figures for the whole tree.
 
-use std::ops::Range;
-
 use super::{ClassWeight, Task, Tree};
 
 /// A subtree with up to this many class weights is summed afresh for each ancestor.
 const LARGE_SUBTREE: usize = 256;
-
-impl Task {
-    /// The number of outputs.
-    pub fn outputs(&self) -> usize {
-        match self {
-            Self::Classification { classes } => classes.len(),
-            Self::Regression { outputs } => *outputs,
-        }
-    }
-
-    /// The length of an answer: a probability for each class of each output, or a value for each output.
-    pub fn width(&self) -> usize {
-        match self {
-            Self::Classification { classes } => classes.iter().map(|&count| count as usize).sum(),
-            Self::Regression { outputs } => *outputs,
-        }
-    }
-
-    /// Where each output's classes lie in an answer. A regression has none.
-    pub fn class_ranges(&self) -> impl Iterator<Item = Range<usize>> + Clone {
-        let counts = match self {
-            Self::Classification { classes } => classes.as_slice(),
-            Self::Regression { .. } => &[],
-        };
-        counts.iter().scan(0, |end, &count| {
-            *end += count as usize;
-            Some(*end - count as usize..*end)
-        })
-    }
-}
 
 impl Tree {
     /// The training weight of each class at a node, written over `weights`, of length [`Task::width`].

@@ -20,38 +20,8 @@ pub use split::{CategoryMap, Grouping, Route, Rule, Split, Surrogate, Test};
 pub use walk::Visit;
 
 use crate::data::Kind;
-
-/// What a tree predicts.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case", deny_unknown_fields)]
-pub enum Task {
-    /// A class per output.
-    Classification {
-        /// How many classes each output has. Classes are numbered on through all the outputs.
-        classes: Vec<u32>,
-    },
-    /// A number per output.
-    Regression {
-        /// How many numbers.
-        outputs: usize,
-    },
-}
-
-/// How the impurity of a set of rows is measured. With several outputs it is their mean.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Criterion {
-    /// The chance that two rows differ in class.
-    Gini,
-    /// In bits.
-    Entropy,
-    /// The variance.
-    SquaredError,
-    /// The mean distance from the median.
-    AbsoluteError,
-    /// Half the Poisson deviance.
-    Poisson,
-}
+pub use crate::data::Task;
+pub use crate::impurity::Criterion;
 
 /// What holds for a whole tree.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
