@@ -3,12 +3,14 @@
 Hypothesis draws the recipe, which it can shrink, and a seeded NumPy generator fills in the cells.
 """
 
+import os
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from hypothesis import strategies as st
 
+EFFORT = int(os.environ.get("SAPWOOD_ORACLE_EFFORT", 1))
 COLUMNS = {
     "few_numbers": lambda rng, n: rng.integers(0, 4, n).astype(float),
     "few_categories": lambda rng, n: rng.choice(list("abcd")[: rng.integers(1, 5)], n),

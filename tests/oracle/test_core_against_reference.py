@@ -11,14 +11,13 @@ import numpy as np
 import pytest
 from hypothesis import given, note, settings
 from hypothesis import strategies as st
-from random_tables import COLUMNS, VALUES, WEIGHTS, Recipe, limits, recipes
+from random_tables import COLUMNS, EFFORT, VALUES, WEIGHTS, Recipe, limits, recipes
 from sklearn.base import clone, is_regressor
 
 from sapwood import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
 from sapwood.reference import cross_check
 from sapwood.reference.comparing import Comparison
 
-EFFORT = int(os.environ.get("SAPWOOD_ORACLE_EFFORT", 1))
 MANY_WAY = ["fractional", "branch", "impute", "stop"]
 TWO_WAY = ["learned", "fractional", "surrogate", "impute", "stop"]
 MODELS = {

@@ -5,8 +5,9 @@ use std::ops::Range;
 use crate::data::BUNDLE;
 use crate::impurity::SUMS;
 
-/// The most bins in a bundle. Indexing an array this long by a lane's first bin plus a byte needs no check.
-const BINS: usize = BUNDLE * 256;
+/// The most bins in a bundle, where a column of bytes has one for each and one for gaps. Indexing an array this
+/// long by a lane's first bin plus a byte needs no check.
+const BINS: usize = BUNDLE * 257;
 
 /// The counts of one bundle.
 #[derive(Debug, Default)]
@@ -30,7 +31,8 @@ impl Counts {
         let stale = self.counters.len().min(classes * bins);
         self.counters[..stale].fill(0);
         self.counters.resize(self.counters.len().max(classes * bins + BINS), 0);
-        let (counters, firsts) = (&mut self.counters[..], firsts.map(|first| first.min(BINS - 256)));
+        firsts[..LANES].iter().for_each(|&first| assert!(first <= BINS - 256));
+        let counters = &mut self.counters[..];
         for (&class, codes) in rows {
             let own: &mut [u32; BINS] =
                 counters[class as usize * bins..].first_chunk_mut().expect("there is slack");

@@ -1,0 +1,70 @@
+"""The fast paths give the plain path's tree on wide tables, where bundles fill up and small types run out."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from random_tables import EFFORT
+from sklearn.base import clone, is_regressor
+
+from sapwood import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
+
+MODELS = [
+    CARTClassifier(),
+    CARTClassifier(criterion="entropy", missing="fractional"),
+    CARTClassifier(pruning="cv", min_samples_leaf=5),
+    CARTRegressor(),
+    C45Classifier(),
+    ID3Classifier(),
+]
+# A type and its number of values, on both sides of each limit.
+KINDS = [
+    ("uint8", 256),
+    ("int8", 256),
+    *[("int16", count) for count in (255, 256, 257)],
+    *[("float32", count) for count in (2, 254, 255, 256, 1024, 10**6)],
+    *[("category", count) for count in (2, 16, 17, 32, 33, 255, 256)],
+]
+
+
+def assert_same_tests(model, *data):
+    trees = []
+    for path in ["sorted", "auto", "binned"]:
+        model._search_path = path
+        nodes = json.loads(model.fit(*data).tree_.core.to_json())["nodes"]
+        trees.append(
+            [[node.get("split", {}).get(key) for key in ("column", "test", "gap")] for node in nodes]
+        )
+    assert trees[0] == trees[1] == trees[2], model
+
+
+def column(levels, kind, gaps):
+    dtype, count = kind
+    codes = (levels * count).astype(int)
+    if dtype == "category":
+        return pd.Categorical.from_codes(np.where(gaps, -1, codes), range(count))
+    return np.where(gaps, np.nan, codes).astype(dtype) if dtype == "float32" else codes.astype(dtype)
+
+
+@pytest.mark.parametrize("kind", [*KINDS, None], ids=str)
+def test_a_table_full_of_one_kind_or_of_all(kind):
+    for seed in range(len(MODELS) * EFFORT):
+        rng = np.random.default_rng([seed, [*KINDS, None].index(kind)])
+        shape = rng.choice([33, 1023, 1024, 4000, 9000]), rng.choice([8, 9, 16, 17, 25])
+        levels, gaps = rng.random(shape), rng.random(shape) < rng.choice([0, 0.1])
+        kinds = [kind or KINDS[rng.integers(len(KINDS))] for _ in range(shape[1])]
+        X = pd.DataFrame({f"x{at}": column(levels[:, at], own, gaps[:, at]) for at, own in enumerate(kinds)})
+        # The last column of a bundle matters most.
+        y = levels @ rng.random(shape[1]) + 2 * levels[:, 7] + rng.normal(size=shape[0]) / 2
+        model = clone(MODELS[seed % len(MODELS)]).set_params(max_depth=int(rng.choice([3, 9])))
+        if not is_regressor(model):
+            y = y.argsort().argsort() * rng.choice([2, 2, 3, 7]) // len(y)
+        assert_same_tests(model, X, y, rng.random(len(y)) + 0.5 if rng.random() < 0.2 else None)
+
+
+@pytest.mark.parametrize("name", ["adult", "diamonds", "fashion_mnist_30k", "letter", "mushroom", "shuttle"])
+def test_a_real_table(real, name):
+    X, y = real(name)
+    model = CARTRegressor(max_depth=8) if name == "diamonds" else CARTClassifier(max_depth=8)
+    assert_same_tests(model, X[:20_000], y[:20_000])
