@@ -68,3 +68,7 @@ def test_a_real_table(real, name):
     X, y = real(name)
     model = CARTRegressor(max_depth=8) if name == "diamonds" else CARTClassifier(max_depth=8)
     assert_same_tests(model, X[:20_000], y[:20_000])
+
+
+def test_one_whole_row_is_a_branch_beside_thousands_of_divided_ones(real):
+    assert_same_tests(CARTClassifier(missing="fractional", max_depth=10), *real("adult"))

@@ -47,6 +47,7 @@ class ColumnAtNode:
     def __init__(self, node: Node, column: int, training: Training) -> None:
         settings = training.settings
         self.node, self.column, self.training, self.settings = node, column, training, settings
+        self.node_size = settings.count(node.rows), node.weight
         self.is_ordered = settings.categories[column] is None
         groups, gaps = by_value(node.rows, column)
         self.groups = {value: _merged(rows) for value, rows in groups.items()}

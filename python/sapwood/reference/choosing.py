@@ -56,12 +56,13 @@ def branch_weights(test: Candidate, node: Node, training: Training) -> list[floa
     return weights
 
 
-def is_allowed(test: Candidate, least_count: float, training: Training) -> bool:
+def is_allowed(test: Candidate, least_count: float, column: ColumnAtNode) -> bool:
     """Whether two branches are large enough. For a cut, they must be its own two sides."""
-    settings = training.settings
-    least_weight = settings.min_weight_fraction_leaf * training.weight
+    settings, (count, weight) = column.settings, column.node_size
+    least_weight = settings.min_weight_fraction_leaf * column.training.weight
     large = [
-        settings.reaches(branch.rows, least_count) and settings.reaches(branch.weight, least_weight)
+        settings.reaches(branch.rows, least_count, count)
+        and settings.reaches(branch.weight, least_weight, weight)
         for branch in (test.branches[:2] if isinstance(test.test, Cut) else test.branches)
     ]
     return sum(large) >= 2 and isfinite(test.gain)
@@ -70,7 +71,7 @@ def is_allowed(test: Candidate, least_count: float, training: Training) -> bool:
 def _offered(column: ColumnAtNode, training: Training) -> list[Candidate]:
     """A column's allowed tests. Where gaps have a branch but no cut is allowed, it asks "missing or not"."""
     least = training.settings.min_samples_leaf
-    tests = [test for test in column.candidates() if is_allowed(test, least, training)]
+    tests = [test for test in column.candidates() if is_allowed(test, least, column)]
     if not tests and column.is_ordered and training.settings.missing == "branch":
-        return [test for test in column.missing_or_not() if is_allowed(test, least, training)]
+        return [test for test in column.missing_or_not() if is_allowed(test, least, column)]
     return tests

@@ -41,21 +41,19 @@ def _offer(column: ColumnAtNode, training: Training) -> Candidate | None:
     """A column's one test, if it has a valid one."""
     least = training.settings.min_samples_leaf
     if column.is_ordered:
-        cuts = _allowed(column.candidates(), _least_side(column, training), column, training)
+        cuts = _allowed(column.candidates(), _least_side(column, training), column)
         if cuts:
             return _best_cut(cuts, column.node)
     tests = column.missing_or_not() if column.is_ordered else column.candidates()
-    return next(iter(_allowed(tests, least, column, training)), None)
+    return next(iter(_allowed(tests, least, column)), None)
 
 
-def _allowed(
-    tests: list[Candidate], least: float, column: ColumnAtNode, training: Training
-) -> list[Candidate]:
+def _allowed(tests: list[Candidate], least: float, column: ColumnAtNode) -> list[Candidate]:
     """The tests with large enough branches, and with a gain that is all but nothing made 0."""
     return [
         test if abs(test.gain) * column.judged.weight >= J48_TOLERANCE else test._replace(gain=0.0)
         for test in tests
-        if is_allowed(test, least, training)
+        if is_allowed(test, least, column)
     ]
 
 

@@ -62,8 +62,8 @@ class Settings:
         """How many rows these are: a divided row counts as its fraction, and C4.5 counts weight."""
         return fsum(row.weight if self.is_c45 else row.fraction for row in rows)
 
-    def reaches(self, figure: float, limit: float) -> bool:
-        """Whether a count or a weight is at least a limit, but for rounding."""
+    def reaches(self, figure: float, limit: float, whole: float = 0) -> bool:
+        """Whether a count or a weight is at least a limit, but for its rounding or that of its `whole`."""
         if self.algorithm == "j48":
             return limit - figure < J48_TOLERANCE
-        return figure >= limit * (1 - TOLERANCE)
+        return figure >= limit - min(TOLERANCE * max(limit, whole), limit / 1000)

@@ -9,7 +9,7 @@ use super::path::Paths;
 use super::policy::Ballot;
 use super::record::Weighing;
 use crate::data::{Bins, RowSpan, Rows, Table, Target};
-use crate::impurity::{Formula, SUMS, Size, WEIGHT};
+use crate::impurity::{COUNT, Formula, SUMS, Size, WEIGHT};
 use crate::random::Random;
 use crate::split::binned::{Binned, Histogram};
 use crate::split::sorted::{Lists, Moves, Source};
@@ -276,8 +276,10 @@ impl<'a> Growth<'a> {
     pub fn terms<'t>(&'t self, weighing: &'t Weighing, bounds: (f64, f64), seed: u64) -> Terms<'t> {
         let (rules, limits) = (&self.plan.rules, &self.plan.settings.limits);
         let least_weight = limits.min_weight_fraction_leaf * self.root_weight / weighing.unit;
-        let least =
-            Size { count: rules.slacken(limits.min_samples_leaf), weight: rules.slacken(least_weight) };
+        let least = Size {
+            count: rules.slacken_within(limits.min_samples_leaf, weighing.total[COUNT]),
+            weight: rules.slacken_within(least_weight, weighing.total[WEIGHT]),
+        };
         Terms { least, bounds, seed, ..weighing.terms(self.plan, self.run) }
     }
 

@@ -6,6 +6,9 @@ use crate::settings::{Missing, Splitter};
 use crate::tree::Grouping;
 use crate::{J48_TOLERANCE, Run, TOLERANCE};
 
+/// A limit on a branch is lowered by at most this many tolerances of itself.
+const MOST_SLACK: f64 = 1e7;
+
 /// What the search reports.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Judging {
@@ -44,6 +47,15 @@ impl Rules {
             Judging::J48 { .. } => limit - J48_TOLERANCE,
             _ => limit * (1.0 - TOLERANCE),
         }
+    }
+
+    /// The same for a branch, which may be measured as a node's `whole` less the rest, and so share its rounding.
+    #[inline]
+    pub fn slacken_within(&self, limit: f64, whole: f64) -> f64 {
+        if limit == 0.0 || matches!(self.judging, Judging::J48 { .. }) {
+            return self.slacken(limit);
+        }
+        limit * (1.0 - TOLERANCE * (whole / limit).clamp(1.0, MOST_SLACK))
     }
 
     /// 1 or -1 where the prediction may only rise or fall with a column, else 0.
