@@ -27,7 +27,7 @@ THREADS = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_co
 
 # Everyone's time is the best of this many samples, or of as many as begin within this many seconds.
 SAMPLES = 5
-SAMPLING_SECONDS = 1.0
+SAMPLING_SECONDS = 3.0
 # Quicker calls are timed in batches that last this long.
 BATCH_SECONDS = 0.02
 
