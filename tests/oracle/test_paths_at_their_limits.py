@@ -72,3 +72,20 @@ def test_a_real_table(real, name):
 
 def test_one_whole_row_is_a_branch_beside_thousands_of_divided_ones(real):
     assert_same_tests(CARTClassifier(missing="fractional", max_depth=10), *real("adult"))
+
+
+@pytest.mark.parametrize("model", [C45Classifier(), CARTClassifier(criterion="entropy")], ids=repr)
+def test_weights_that_leave_in_two_steps_leave_nothing_behind(model):
+    # The first split takes all but one row of class 4 and of category 16, and the second takes that row.
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        step, codes = np.repeat([1, 2, 0], [30_000, 15_000, 40_000]), rng.integers(0, 16, 85_000)
+        y = np.where(
+            step > 0, 3 + step, np.where(rng.random(85_000) < 0.5, codes // 4, rng.integers(0, 4, 85_000))
+        )
+        weights, order = rng.uniform(0.5, 1.5, len(y)), rng.permutation(len(y))
+        codes[:15_000], codes[30_000], y[30_000], weights[30_000] = 16, 16, 4, 0.05
+        X = pd.DataFrame({"z": 0, "a": step == 1, "b": step == 2}, dtype=float).assign(
+            c=pd.Categorical(codes)
+        )
+        assert_same_tests(clone(model).set_params(max_depth=4), X.iloc[order], y[order], weights[order])

@@ -56,7 +56,9 @@ impl Growth<'_> {
         }
         let (own, [divided, stopped]) = heaps.split_last_chunk_mut().expect("two places follow the branches");
         let (divided, stopped) = (std::mem::take(divided), std::mem::take(stopped));
-        let adds_up = is_whole && divided.len() == 0 && stopped.len() == 0;
+        // Counts are exact, and can be subtracted, unless they are sums of fractions or of weights.
+        let counts_weights = self.plan.answers.weights_are_counts && self.plan.answers.weights.is_some();
+        let adds_up = is_whole && !counts_weights && divided.len() == 0 && stopped.len() == 0;
         let mut owed = None;
         if divided.len() > 0 {
             let weights: Vec<f64> =

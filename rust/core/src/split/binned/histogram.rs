@@ -4,13 +4,15 @@ use serde::{Deserialize, Serialize};
 
 use super::{Binned, Counts, Job};
 use crate::data::{Bins, RowSpan, Rows};
-use crate::impurity::{COUNT, Formula, Sample, WEIGHT, add, specialised};
+use crate::impurity::{COUNT, Formula, SUMS, Sample, WEIGHT, add, specialised};
 use crate::vector::widened;
 use crate::{Result, Run};
 
 /// Tallies are trusted while the node's mass is at least this share of the largest sums that went into them,
 /// which keeps their rounding errors well inside the tie tolerance.
 const TRUSTED_SHARE: f64 = 1e-3;
+/// A class with less than this share of those sums may be only what rounding has left of one that is gone.
+const RESIDUE_SHARE: f64 = 1e-9;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Histogram {
@@ -109,7 +111,8 @@ impl Histogram {
         let (mass, shape) = (self.formula.mass(total), self.formula.shape);
         let weight = if is_weighted { self.inherited.0 } else { 0.0 };
         if shape.has_classes() {
-            mass >= TRUSTED_SHARE * weight
+            let may_have_left = |&class: &f64| class > 0.0 && class < RESIDUE_SHARE * weight;
+            mass >= TRUSTED_SHARE * weight && !total[SUMS..].iter().any(may_have_left)
         } else {
             mass > TRUSTED_SHARE * self.inherited.1.max(shape.loss(total))
                 && total[WEIGHT] >= TRUSTED_SHARE * weight
