@@ -62,7 +62,8 @@ class Contender:
 
 def machine_is_busy() -> bool:
     """Whether other work holds half a core. That can slow an OpenMP peer a hundredfold, and flatter us."""
-    return all(sum(psutil.cpu_percent(seconds, percpu=True)) > 50 for seconds in (0.05, 0.2))
+    # The last look outlasts the freeing of a stopped peer's memory.
+    return all(sum(psutil.cpu_percent(seconds, percpu=True)) > 50 for seconds in (0.05, 0.2, 2))
 
 
 def measure_apart(contender: Contender, data: Data, limit: float) -> Measurement:
