@@ -17,7 +17,6 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
 from time import perf_counter
-from typing import TypeVar
 
 import psutil
 
@@ -30,8 +29,6 @@ SAMPLES = 5
 SAMPLING_SECONDS = 3.0
 # Quicker calls are timed in batches that last this long.
 BATCH_SECONDS = 0.02
-
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -114,7 +111,7 @@ def deadline(limit: float) -> Iterator[None]:
         signal.setitimer(signal.ITIMER_REAL, 0)
 
 
-def time_call(call: Callable[[], Result], limit: float) -> tuple[Measurement, Result]:
+def time_call[Result](call: Callable[[], Result], limit: float) -> tuple[Measurement, Result]:
     """Time a call. Returns its best time with the first call's peak memory, and what that call gave."""
     resident = _reset_peak_memory()
     with deadline(limit):

@@ -207,8 +207,8 @@ def measure(
 
 # Pruning
 
-_Choice = tuple[str, str | None, str]  # cost, scoring, rule
-_Chosen = tuple[Tree, dict[str, NDArray[Any]]]  # the subtree and the pruning table
+type _Choice = tuple[str, str | None, str]  # cost, scoring, rule
+type _Chosen = tuple[Tree, dict[str, NDArray[Any]]]  # the subtree and the pruning table
 
 def collapse(tree: Tree, settings: str) -> Tree:
     """J48's collapse if `settings` ask for that algorithm; otherwise the tree itself."""

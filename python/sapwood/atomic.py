@@ -1,7 +1,5 @@
 """Writes a file so that a reader, or a crash, finds either all of the old one or all of the new."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import uuid

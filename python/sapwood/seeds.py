@@ -1,7 +1,5 @@
 """Reads `random_state` as the one number that seeds the core."""
 
-from __future__ import annotations
-
 from numbers import Integral
 from typing import Any
 

@@ -1,7 +1,5 @@
 """How many threads `n_jobs` offers the core, which uses no more of them than the work pays for."""
 
-from __future__ import annotations
-
 import os
 from functools import cache
 

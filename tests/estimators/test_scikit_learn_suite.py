@@ -38,20 +38,16 @@ DIFFERENCES = {
     "test_random_splitter_missing_values_uses_non_missing_min_max[single-non-missing]": (
         "known against missing has no finite threshold"
     ),
+    "test_categorical_split_exact_tree": "only a numeric tree has children_left",
+    "test_decision_tree_best_splitter_rejects_categorical_limits": "categories go with any target",
+    "test_error": "a column may have more than 256 categories",
+    "test_fit_categorical_with_absolute_error": "categories go with any criterion",
+    "test_fit_categorical_with_monotonic_constraint": "the refusal has other words",
+    "test_invalid_categorical": "the refusals have other words",
+    "test_no_sparse_with_categorical": "a sparse matrix may hold categories",
+    "test_predict_sparse_int64_indices_raises": "a sparse matrix may have 64-bit indices",
 }
 """Tests that must fail, for a reason that docs/migrating.md gives."""
-
-if "categorical_features" in sklearn.tree.DecisionTreeClassifier().get_params():  # From 1.10.
-    DIFFERENCES |= {
-        "test_categorical_split_exact_tree": "only a numeric tree has children_left",
-        "test_decision_tree_best_splitter_rejects_categorical_limits": "categories go with any target",
-        "test_error": "a column may have more than 256 categories",
-        "test_fit_categorical_with_absolute_error": "categories go with any criterion",
-        "test_fit_categorical_with_monotonic_constraint": "the refusal has other words",
-        "test_invalid_categorical": "the refusals have other words",
-        "test_no_sparse_with_categorical": "a sparse matrix may hold categories",
-        "test_predict_sparse_int64_indices_raises": "a sparse matrix may have 64-bit indices",
-    }
 
 
 class ExtraTreeClassifier(CARTClassifier):

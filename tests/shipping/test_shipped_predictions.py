@@ -40,8 +40,8 @@ def mixed(seed, rows, words):
         "年収": cells(levels[2] + 20250310),
         'say "it"; --': cells(np.array(WORDS, dtype=object)[levels[3] % words]),
         "true": cells(levels[4] > 4),
-        "prediction": cells(np.datetime64("1969-12-28") + levels[5]),
-        "select": cells(np.datetime64("2024-03-31T00:59:59.999995") + levels[6]),
+        "prediction": cells(np.datetime64("1969-12-28") + levels[5].astype("m8[D]")),
+        "select": cells(np.datetime64("2024-03-31T00:59:59.999995") + levels[6].astype("m8[us]")),
         "zoned": cells(1711846790_000 + 3001 * levels[7], pa.timestamp("ms", "Europe/Berlin")),
         "clock": cells(levels[8] * 8_000_000_001, pa.time64("us")),
         "wait": cells((levels[9] - 6) * 40_000_000_001, pa.duration("us")),
@@ -112,7 +112,7 @@ def test_nanoseconds_are_kept(engine, step):
     cuts = [
         model.tree_.schema.columns[0].decode(node.test.threshold) for node in model.tree_.nodes if node.test
     ]
-    near = (np.array(cuts, "M8[ns]")[:, None] + np.arange(-2, 3)).ravel()
+    near = (np.array(cuts, "M8[ns]")[:, None] + np.arange(-2, 3).astype("m8[ns]")).ravel()
     assert_reproduces(
         engine, model, pa.table({"at": near.astype("M8[us]") if engine.dialect == "postgres" else near})
     )

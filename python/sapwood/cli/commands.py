@@ -1,7 +1,5 @@
 """The subcommands: their arguments, and the order of their steps."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Says what is wrong with a file in terms of the command's options."""
 
-from __future__ import annotations
-
 import difflib
 import re
 from collections.abc import Sequence

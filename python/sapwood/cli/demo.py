@@ -1,7 +1,5 @@
 """The made-up table behind ``sapwood demo``: saplings, and whether each lived through its first year."""
 
-from __future__ import annotations
-
 import csv
 from datetime import date, timedelta
 from pathlib import Path

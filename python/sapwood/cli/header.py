@@ -4,11 +4,9 @@ DuckDB skips a title that has fewer cells than the table. A spreadsheet pads its
 and only the names and the empty cells then show which row is the header.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 
-Row = Sequence[str]
+type Row = Sequence[str]
 """A row's cells as trimmed text, which is empty for an empty cell."""
 
 

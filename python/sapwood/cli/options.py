@@ -1,7 +1,5 @@
 """The groups of options that several subcommands share. Each group reaches its command as one value."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass, fields
@@ -10,7 +8,7 @@ from typing import Any, Literal
 
 import click
 
-Command = Callable[..., None]
+type Command = Callable[..., None]
 
 INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
 OUTPUT = click.Path(dir_okay=False, path_type=Path)

@@ -1,7 +1,5 @@
 """``sapwood predict``: reads a file by a model's column types, and writes the model's answers."""
 
-from __future__ import annotations
-
 import shutil
 from collections.abc import Sequence
 from dataclasses import replace

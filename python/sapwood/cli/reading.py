@@ -1,7 +1,5 @@
 """Reads a CSV or Parquet file with DuckDB."""
 
-from __future__ import annotations
-
 import functools
 import glob
 import re

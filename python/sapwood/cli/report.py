@@ -1,7 +1,5 @@
 """What ``sapwood fit`` says: how it read each column, and how well the tree did on held-out rows."""
 
-from __future__ import annotations
-
 import math
 import re
 import unicodedata

@@ -1,7 +1,5 @@
 """A model in each format that ``sapwood show`` and ``sapwood fit`` can write."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Looks at a CSV file's columns of text, so that numbers and dates never pass for categories."""
 
-from __future__ import annotations
-
 import shlex
 
 import pyarrow as pa

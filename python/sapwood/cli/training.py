@@ -1,11 +1,9 @@
 """From a file and a recipe to rows that an estimator can fit, with an account of each choice made."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -18,8 +16,6 @@ from sapwood.table import DatesAsTextError, IdColumnError, NumbersAsTextError
 
 _MOST_NUMERIC_CLASSES = 10
 _CLASSIFIERS = {"cart": "CARTClassifier", "c45": "C45Classifier", "id3": "ID3Classifier"}
-
-_T = TypeVar("_T")
 
 
 @dataclass
@@ -62,7 +58,7 @@ class Training:
             recipe, features.filter(labelled), target, _classifies(target, recipe), unlabelled, left_out
         )
 
-    def run(self, work: Callable[[Any, pa.Table, pa.ChunkedArray], _T], *, verbose: bool = False) -> _T:
+    def run[T](self, work: Callable[[Any, pa.Table, pa.ChunkedArray], T], *, verbose: bool = False) -> T:
         """Give `work` a new estimator and the rows, leaving out each column that it refuses as an id."""
         while True:
             try:

@@ -1,7 +1,5 @@
 """Runs graphs on whichever scheduler Dask is set to, and sizes the work to its memory."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from typing import Any
 from uuid import uuid4
@@ -15,7 +13,7 @@ from dask.utils import parse_bytes
 
 from sapwood.distributed.memory import frugally
 
-Graph = dict[Any, Any]
+type Graph = dict[Any, Any]
 
 _MIB = 2**20
 _FAN_IN = 4

@@ -4,8 +4,6 @@ The sum is turned back into a short column that the in-memory rules judge as the
 kinds, the categories and the refusals are the same.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
@@ -127,7 +125,7 @@ class Categories:
         return replace(learn_column(name, cells, self.is_chosen, counted)[0], of_times=self.of_times)
 
 
-Digest = Numbers | Times | Categories
+type Digest = Numbers | Times | Categories
 
 
 def digest(name: str, cells: Cells, is_chosen: bool, counted: NDArray[np.bool_] | None) -> Digest:

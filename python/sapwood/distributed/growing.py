@@ -1,7 +1,5 @@
 """Carries the core's passes between the frontier on the driver and the partitions on the workers."""
 
-from __future__ import annotations
-
 import json
 import logging
 import operator

@@ -4,8 +4,6 @@ Allocators keep freed memory until they are next used. Dask counts it against th
 paused worker runs nothing that would use them.
 """
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -31,7 +29,7 @@ def frugally(function: Callable[..., Any], *inputs: Any) -> Any:
 def _is_short() -> bool:
     try:
         worker = sys.modules["distributed"].get_worker()
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         return False
     limit = worker.memory_manager.memory_limit
     return bool(limit and worker.monitor.get_process_memory() > limit / 2)

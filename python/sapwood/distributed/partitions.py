@@ -1,7 +1,5 @@
 """Lines up the partitions of a Dask table with those of its target and weights."""
 
-from __future__ import annotations
-
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
@@ -19,7 +17,7 @@ from dask.task_spec import DataNode, Task, TaskRef
 from sapwood.distributed.cluster import Cluster, Graph, Tasks
 from sapwood.table.sources import is_dask
 
-Rows = tuple[Any, Any, Any]
+type Rows = tuple[Any, Any, Any]
 """X, y and sample_weight, whole or for one partition."""
 
 

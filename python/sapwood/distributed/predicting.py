@@ -18,7 +18,7 @@ from sapwood.distributed.partitions import by_rows, references
 if TYPE_CHECKING:
     from sapwood.tree import Tree
 
-Answer = Callable[["Tree", _core.Table, int], Any]
+type Answer = Callable[[Tree, _core.Table, int], Any]
 
 
 def route_lazily(tree: Tree, X: Any, answer: Answer, owner: str) -> Any:

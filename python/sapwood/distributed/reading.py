@@ -1,7 +1,5 @@
 """Reads one partition as the core's examples, by the columns and classes of the whole table."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -14,7 +12,7 @@ from sapwood.distributed.partitions import Partition
 from sapwood.table import Schema, match_classes, read_values, read_weights
 from sapwood.table.outputs import read_finite, split_outputs
 
-Weights = NDArray[np.float64]
+type Weights = NDArray[np.float64]
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +34,7 @@ class Reader:
         weights = sample_weights(partition)
         if self.class_weight is None:
             return weights
-        by_class = np.append(self.class_weight, 1.0).take(target[:, 0])
+        by_class: Weights = np.append(self.class_weight, 1.0).take(target[:, 0])
         return by_class if weights is None else weights * by_class
 
     def examples(self, partition: Partition, more_classes: int = 0) -> _core.Examples | None:

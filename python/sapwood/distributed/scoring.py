@@ -15,7 +15,7 @@ from sapwood.distributed.reading import Reader
 if TYPE_CHECKING:
     from sapwood.tree import Tree
 
-Sums = tuple[float, float, float, float]
+type Sums = tuple[float, float, float, float]
 """Some rows' weight, their loss, their mean target, and their squared error about that mean."""
 
 

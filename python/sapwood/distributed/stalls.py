@@ -4,8 +4,6 @@ Dask pauses a worker that is short of memory, and leaves it the tasks that it wa
 little, it waits for that worker for ever, as it does for a cluster whose workers have all gone.
 """
 
-from __future__ import annotations
-
 import threading
 import time
 from collections.abc import Iterator
@@ -22,7 +20,7 @@ _SETTING = "sapwood.stall-timeout"
 _WORKING = frozenset({"executing", "flight"})
 _QUEUED = frozenset({"ready", "constrained", "waiting", "fetch"})
 
-Workers = dict[str, dict[str, Any]]
+type Workers = dict[str, dict[str, Any]]
 """What the scheduler knows of each worker, by its address."""
 
 

@@ -1,7 +1,5 @@
 """The first pass over a table: its columns and classes, the range of its numbers, and a sample of rows."""
 
-from __future__ import annotations
-
 import math
 import sys
 from collections import Counter
@@ -25,7 +23,7 @@ from sapwood.table.values import in_order
 
 _SAMPLE_ROWS = 4096
 
-Range = tuple[float, float]
+type Range = tuple[float, float]
 
 
 @dataclass(slots=True)
@@ -95,7 +93,7 @@ def survey(
     kept = slice(None) if counted is None else counted
     class_rows: Counter[Any] = Counter()
     if classifies:
-        counts = np.bincount(target[kept, 0], minlength=len(classes[0]))
+        counts = np.bincount(target[kept, 0].astype(np.intp), minlength=len(classes[0]))
         class_rows.update(dict(zip(classes[0], counts.tolist(), strict=True)))
     positive = np.ones(1) if weights is None else weights[kept]
     return Survey(

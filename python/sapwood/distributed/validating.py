@@ -1,7 +1,5 @@
 """Adds up what the partitions of a validation table lose at each node of a tree."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,7 +8,7 @@ from sapwood.distributed.cluster import Cluster, Tasks
 from sapwood.distributed.partitions import LinedUp, Partition
 from sapwood.distributed.reading import Reader
 
-Found = tuple[NDArray[np.float64], bool] | None
+type Found = tuple[NDArray[np.float64], bool] | None
 """The losses of some rows, and whether any of them has a class that training had. None if there are none."""
 
 

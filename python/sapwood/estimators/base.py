@@ -10,7 +10,7 @@ import copy
 import os
 from abc import ABCMeta, abstractmethod
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,7 +34,6 @@ if TYPE_CHECKING:
 
     from sapwood.estimators import hints
 
-Answer = TypeVar("Answer")
 
 _ROWS_FOR_THREADS = 1024
 """Fewer rows than this are predicted sooner than the cores can be counted and started."""
@@ -199,7 +198,7 @@ class TreeEstimator(ExportMethods, ShippingMethods, BaseEstimator, metaclass=ABC
             name = type(self).__name__
             raise NotFittedError(f"This {name} instance is not fitted yet. Call 'fit' first.") from None
 
-    def _route(self, X: Any, answer: Callable[[Tree, _core.Table, int], Answer]) -> Answer:
+    def _route[Answer](self, X: Any, answer: Callable[[Tree, _core.Table, int], Answer]) -> Answer:
         """Read a table in memory and give it to `answer`, with the tree and a number of threads."""
         tree = self._fitted()
         table = tree.schema.read(X, tree.used_columns, type(self).__name__)

@@ -32,7 +32,6 @@ if TYPE_CHECKING:
 
     from sapwood import _core
     from sapwood.estimators import hints
-    from sapwood.estimators.base import Answer
     from sapwood.estimators.examples import Problem
     from sapwood.pruning.fitting import PruningTable
     from sapwood.tree import Tree
@@ -87,7 +86,7 @@ class CART(TreeEstimator):
 
         return learn(self, (X, y, sample_weight), None if X_val is None else (X_val, y_val, None), progress)
 
-    def _route(self, X: Any, answer: Callable[[Tree, _core.Table, int], Answer]) -> Answer:
+    def _route[Answer](self, X: Any, answer: Callable[[Tree, _core.Table, int], Answer]) -> Answer:
         if type(X) is np.ndarray or not is_dask(X):
             return TreeEstimator._route(self, X, answer)
         from sapwood.distributed.predicting import route_lazily

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from sapwood import _core
     from sapwood.tree import Tree
 
-Probabilities = NDArray[np.float64] | list[NDArray[np.float64]]
+type Probabilities = NDArray[np.float64] | list[NDArray[np.float64]]
 
 
 class TreeClassifier(ClassifierMixin, TreeEstimator):  # type: ignore[misc]

@@ -1,11 +1,5 @@
 """The parts of the estimators' docstrings that they share, written once."""
 
-from __future__ import annotations
-
-from typing import TypeVar
-
-Class = TypeVar("Class", bound=type)
-
 _PARTS = {
     "stopping": """max_depth : int, optional
         The depth of the deepest leaf; the root's is 0.
@@ -75,10 +69,9 @@ _PARTS = {
 }
 
 
-def with_shared_docs(cls: Class) -> Class:
+def with_shared_docs[Class: type](cls: Class) -> Class:
     """Replace each ``%(name)s`` in a class's docstring by that shared part."""
     if cls.__doc__:
-        # Python 3.13 and later strip a docstring's indentation, so the parts must lose theirs too.
-        indent = "\n    " if "\n    Parameters" in cls.__doc__ else "\n"
-        cls.__doc__ %= {name: text.replace("\n    ", indent) for name, text in _PARTS.items()}
+        # Python strips a docstring's indentation, so the parts must lose theirs too.
+        cls.__doc__ %= {name: text.replace("\n    ", "\n") for name, text in _PARTS.items()}
     return cls

@@ -1,7 +1,5 @@
 """The values that each parameter may take, and the error for any other."""
 
-from __future__ import annotations
-
 import inspect
 import math
 from collections.abc import Callable, Mapping
@@ -23,7 +21,7 @@ class Kind(NamedTuple):
     holds: Callable[[Any], bool]
 
 
-Allowed = Mapping[str, tuple[Kind, ...]]
+type Allowed = Mapping[str, tuple[Kind, ...]]
 
 
 def is_whole(value: object) -> bool:

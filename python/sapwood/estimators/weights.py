@@ -1,7 +1,5 @@
 """The weights that the core sees: sample weights, scaled as C4.5 needs, times class weights."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from numbers import Real
@@ -10,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Weights = NDArray[np.float64]
-Labels = NDArray[np.uint32]
+type Weights = NDArray[np.float64]
+type Labels = NDArray[np.uint32]
 
 
 def as_counts(weights: Weights) -> Weights:
@@ -54,7 +52,7 @@ def weigh_classes(weights: Weights | None, labels: Labels, multipliers: Sequence
 def _balanced(labels: Labels, classes: int, counts: Weights | None) -> Weights:
     totals = np.bincount(labels, counts, minlength=classes)
     present = totals > 0
-    return np.divide(totals.sum() / present.sum(), totals, out=np.ones(classes), where=present)  # type: ignore[no-any-return]
+    return np.divide(totals.sum() / present.sum(), totals, out=np.ones(classes), where=present)
 
 
 def _listed(listed: object, names: NDArray[Any]) -> Weights:

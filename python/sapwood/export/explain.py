@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 _DEEPEST_INDENT = 20
 
-Way = Literal["value", "missing", "surrogate", "divided"]
+type Way = Literal["value", "missing", "surrogate", "divided"]
 
 
 @dataclass(frozen=True, slots=True)

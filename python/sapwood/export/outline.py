@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _SHORT_LIST = 6
 
-_Fork = tuple[list[tuple[Condition, Condition]], Condition | None]
+type _Fork = tuple[list[tuple[Condition, Condition]], Condition | None]
 """Each branch's condition with the values that may reach it, and the values that stop at the node."""
 
 

@@ -13,12 +13,12 @@ from sapwood.export.wording import Wording
 if TYPE_CHECKING:
     from sapwood.tree import Tree
 
-_Known = tuple[Condition | None, float, float]
+type _Known = tuple[Condition | None, float, float]
 """The merged condition on one column, with its lower and its upper cut."""
 
 _ANYTHING: _Known = (None, -math.inf, math.inf)
 
-_Path = tuple[dict[int, _Known], dict[int, str], dict[int, str]]
+type _Path = tuple[dict[int, _Known], dict[int, str], dict[int, str]]
 """For each column, in the order of their first tests: what is known, its words, and those beside "and".
 
 Each node has its own copy, which costs no more than to write one of the rules below it.

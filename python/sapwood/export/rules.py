@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 _RULES_IN_A_NOTEBOOK = 200
 
-_Fields = dict[str, list[Any]]
+type _Fields = dict[str, list[Any]]
 """Many rules as a list for each field of `Rule`, in its order. A rule becomes an object when asked for."""
 
 
@@ -90,7 +90,7 @@ class Rules(Sequence[Rule]):
 
         Such rows get that inner node's answer, and the rule's figures are that node's.
         """
-        return tuple(map(Rule, *self._stops.values()))
+        return tuple(map(Rule, *self._stops.values(), strict=True))
 
     def __len__(self) -> int:
         return len(self._leaves["node"])
@@ -101,10 +101,10 @@ class Rules(Sequence[Rule]):
     def __getitem__(self, index: slice) -> list[Rule]: ...
     def __getitem__(self, index: int | slice) -> Rule | list[Rule]:
         fields: list[Any] = [values[index] for values in self._leaves.values()]
-        return list(map(Rule, *fields)) if isinstance(index, slice) else Rule(*fields)
+        return list(map(Rule, *fields, strict=True)) if isinstance(index, slice) else Rule(*fields)
 
     def __iter__(self) -> Iterator[Rule]:
-        return map(Rule, *self._leaves.values())
+        return map(Rule, *self._leaves.values(), strict=True)
 
     def __repr__(self) -> str:
         return "\n".join([*_sentences(self._leaves), *self._afterword()])
@@ -195,7 +195,7 @@ def _fields(tree: Tree, premises: Premises, outcomes: Outcomes) -> _Fields:
         "confidence": per_answer([winner.probability for winner in winners]) if winners else nothing,
         "observed": per_answer([winner.observed for winner in winners]) if winners else nothing,
         "premise": premises.texts,
-        "conclusion": list(map("{}  [{}]".format, outcomes.answers(), joined("; ", figures))),
+        "conclusion": list(map("{}  [{}]".format, outcomes.answers(), joined("; ", figures), strict=True)),
     }
 
 
@@ -204,4 +204,4 @@ def _sentence(conditions: tuple[str, ...], premise: str, conclusion: str) -> str
 
 
 def _sentences(fields: _Fields) -> Iterator[str]:
-    return map(_sentence, fields["conditions"], fields["premise"], fields["conclusion"])
+    return map(_sentence, fields["conditions"], fields["premise"], fields["conclusion"], strict=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,13 +18,11 @@ if TYPE_CHECKING:
     from sapwood.table import Schema
     from sapwood.tree.nodes import Node, Test
 
-_T = TypeVar("_T")
 
-
-def each(write: Callable[[Any], _T], values: NDArray[Any]) -> list[_T]:
+def each[T](write: Callable[[Any], T], values: NDArray[Any]) -> list[T]:
     """Write every value of an array, and each different one only once."""
     distinct, places = np.unique(values, return_inverse=True)
-    written: list[_T] = np.fromiter(map(write, distinct.tolist()), object, len(distinct))[places].tolist()
+    written: list[T] = np.fromiter(map(write, distinct.tolist()), object, len(distinct))[places].tolist()
     return written
 
 

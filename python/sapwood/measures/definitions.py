@@ -1,7 +1,5 @@
 """Each measure as a function of a target, or of one column and a target."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Asks the core for the figures of each column of a table, from which every measure is read."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from sapwood import _core

@@ -1,7 +1,5 @@
 """Every measure of every column of a table, with the most useful column first."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

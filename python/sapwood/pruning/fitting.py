@@ -1,7 +1,5 @@
 """What the estimators call: grow and prune, prune a fitted tree, or list its weakest links."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Integral
@@ -22,10 +20,10 @@ from sapwood.pruning.methods import (
 )
 from sapwood.seeds import seed_of
 
-PruningTable = dict[str, NDArray[Any]]
+type PruningTable = dict[str, NDArray[Any]]
 """A row per subtree: alpha, leaves, training_error, validation_error, standard_error and chosen."""
 
-Pruned = tuple[_core.Tree, PruningTable | None]
+type Pruned = tuple[_core.Tree, PruningTable | None]
 
 
 @dataclass(slots=True)

@@ -1,7 +1,5 @@
 """The pruning methods, as objects that hold and check their parameters, and the names that stand for them."""
 
-from __future__ import annotations
-
 import math
 import sys
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """The four estimators, each a few defaults and a choice of settings."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

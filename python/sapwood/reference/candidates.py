@@ -1,7 +1,5 @@
 """Every test that one column offers at one node, in the order that settles ties, each with its gain."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain, pairwise
 from math import fsum, sqrt

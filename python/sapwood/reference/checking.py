@@ -1,7 +1,5 @@
 """`cross_check`: fit the reference beside a model, and find the first place where they differ."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Which test a node takes: the rule that tells ID3, C4.5 and CART apart."""
 
-from __future__ import annotations
-
 from math import fsum, isfinite
 
 from sapwood.reference.candidates import Candidate, ColumnAtNode, Cut

@@ -1,7 +1,5 @@
 """What the four estimators share: from the user's table to rows, and from a tree to predictions."""
 
-from __future__ import annotations
-
 from copy import copy
 from dataclasses import dataclass, replace
 from math import ceil, fsum

@@ -1,7 +1,5 @@
 """Growing a tree: start from one leaf, and keep splitting leaves until a stopping rule holds at each."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

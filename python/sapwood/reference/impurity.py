@@ -1,7 +1,5 @@
 """What a set of rows predicts, and how impure it is, by each criterion's definition."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from math import fsum, log, log1p

@@ -1,7 +1,5 @@
 """How Weka's J48 chooses a test: C4.5 with the rules that the textbooks leave out."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from math import fsum, log2
 

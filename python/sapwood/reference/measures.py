@@ -4,8 +4,6 @@ In all of them `x` is a column, `y` the target, and `sample_weight` the weight o
 cut at its best threshold unless `categorical` is true.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import chain
 from math import fsum

@@ -1,19 +1,15 @@
 """A training row, and the sums over rows that every formula uses."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import fsum
-from typing import TypeVar
 
 TOLERANCE = 1e-10
 """Two figures tie if they differ by less than this share of their scale, so rounding decides nothing."""
 
-Key = TypeVar("Key", int, float)
 
-Values = Sequence[float | None]
+type Values = Sequence[float | None]
 """One row of a table. A category is its place among the column's sorted values, and None is missing."""
 
 
@@ -75,7 +71,7 @@ def first_best(scores: Sequence[float], tolerance: float) -> int:
     return next(place for place, score in enumerate(scores) if score >= best - tolerance)
 
 
-def ranked(scores: Mapping[Key, float], tolerance: float) -> list[Key]:
+def ranked[Key: (int, float)](scores: Mapping[Key, float], tolerance: float) -> list[Key]:
     """Keys by rising score. A run of scores that each tie with the next goes in the order of its keys."""
     runs: list[list[Key]] = []
     for key in sorted(scores, key=lambda key: scores[key]):

@@ -5,8 +5,6 @@ reference's one shortcut, and a test holds it to the definitions. Each function 
 impurity, which can be added across branches.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from heapq import heappop, heappush

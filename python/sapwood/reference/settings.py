@@ -1,7 +1,5 @@
 """Everything that shapes a tree, as the estimators hand it to the grower."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import fsum
@@ -12,9 +10,9 @@ from sapwood.reference.rows import TOLERANCE, Row
 J48_TOLERANCE = 1e-6
 """J48 calls two figures equal if they are closer than this, whatever their scale."""
 
-Algorithm = Literal["id3", "j48", "textbook", "gain_ratio", "cart"]
-Criterion = Literal["gini", "entropy", "squared_error", "absolute_error", "poisson"]
-Missing = Literal["fractional", "learned", "branch", "surrogate", "impute", "stop"]
+type Algorithm = Literal["id3", "j48", "textbook", "gain_ratio", "cart"]
+type Criterion = Literal["gini", "entropy", "squared_error", "absolute_error", "poisson"]
+type Missing = Literal["fractional", "learned", "branch", "surrogate", "impute", "stop"]
 
 
 class OutsideReferenceError(ValueError):

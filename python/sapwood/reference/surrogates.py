@@ -1,7 +1,5 @@
 """Surrogate tests: the questions on other columns that best mimic a two-way test."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from math import fsum

@@ -1,7 +1,5 @@
 """Reading a user's table, cell by cell, into the floats that tests compare."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta

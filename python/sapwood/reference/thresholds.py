@@ -1,7 +1,5 @@
 """Where to put the threshold between two neighbouring values, low < high."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from fractions import Fraction
 from math import floor, isfinite, log10

@@ -1,7 +1,5 @@
 """The facts about the whole training set that a node's choice depends on."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction

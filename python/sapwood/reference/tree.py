@@ -1,7 +1,5 @@
 """A tree: its tests, its nodes, and how a row travels through them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property

@@ -1,7 +1,5 @@
 """The weight of each training row, from `sample_weight` and `class_weight`."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from math import fsum, inf
 from typing import Any

@@ -1,7 +1,5 @@
 """That the parts of a loaded estimator are sound and belong together. Each check raises ValueError."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

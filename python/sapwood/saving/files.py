@@ -1,7 +1,5 @@
 """What a saved estimator holds beside its tree, which the core writes and checks."""
 
-from __future__ import annotations
-
 import json
 import os
 from pathlib import Path

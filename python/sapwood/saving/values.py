@@ -1,7 +1,5 @@
 """Python values as JSON and back. What JSON has no word for is an object with one key, which names a type."""
 
-from __future__ import annotations
-
 import datetime as dt
 import math
 import re

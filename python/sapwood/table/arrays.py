@@ -1,7 +1,5 @@
 """Reads a NumPy vector of any type, Python objects included, as cells."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from datetime import datetime
 from typing import Any

@@ -1,7 +1,5 @@
 """The three forms that a column takes once its container no longer matters."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
@@ -14,7 +12,7 @@ from sapwood import _core
 from sapwood.table import clock
 from sapwood.table.values import as_categories, families_of, time_category
 
-Numbers = NDArray[Any]
+type Numbers = NDArray[Any]
 """A vector that the core can read in place. NaN is a gap."""
 
 _UNSIGNED: dict[int, np.dtype[Any]] = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
@@ -63,7 +61,7 @@ class Coded:
         return [value for value in compress(self.values, held.tolist()) if value is not None]
 
 
-Cells = Numbers | Ticks | Coded
+type Cells = Numbers | Ticks | Coded
 
 
 def code_array(array: NDArray[Any]) -> tuple[NDArray[np.int32], NDArray[Any]]:

@@ -3,8 +3,6 @@
 Dates and datetimes count from 1970 (in UTC if they have a zone), times from midnight, durations from zero.
 """
 
-from __future__ import annotations
-
 import re
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from typing import Any
@@ -58,7 +56,7 @@ def find_zone(name: str) -> tzinfo:
         return timezone(size if offset[1] == "+" else -size)
     try:
         return ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
+    except KeyError, ValueError, OSError:
         return UTC
 
 

@@ -1,7 +1,5 @@
 """What a model remembers of one column, and the exact passage between its values and the core's floats."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,7 +15,7 @@ from sapwood.table.cells import Cells, Coded, Ticks, as_coded, families_in, firs
 from sapwood.table.errors import KindError, UnreadableError, quote
 from sapwood.table.values import TEMPORAL_FAMILIES, Category, families_of
 
-Kind = Literal["number", "datetime", "date", "time", "duration", "ordinal", "category"]
+type Kind = Literal["number", "datetime", "date", "time", "duration", "ordinal", "category"]
 
 _PLURALS = {
     "number": "numbers",

@@ -1,7 +1,5 @@
 """The refusals that concern one column, as types that a program can react to."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from itertools import islice
 

@@ -4,8 +4,6 @@ Narwhals reads the types that the libraries share. It costs tens of microseconds
 buffers, so plain numbers, strings and categories are taken from each library directly.
 """
 
-from __future__ import annotations
-
 from functools import cache
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Decides what each column of a training table is."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import starmap

@@ -1,7 +1,5 @@
 """Refuses the text columns that would silently give a useless tree."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

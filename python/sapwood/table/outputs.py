@@ -1,7 +1,5 @@
 """Reads what goes beside a table, such as its target, as one column of cells per output."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -85,7 +83,7 @@ def _as_float(value: Any, name: str) -> float:
     try:
         if families_of([value]) <= {"number", "boolean", "text"}:
             return float(value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     cure = " Use a classifier for classes." if name == "y" else ""
     raise ValueError(f"{name} must hold numbers, but holds {quote([value])}.{cure}")

@@ -1,7 +1,5 @@
 """The columns that a model was fitted on, and how later tables are matched to them."""
 
-from __future__ import annotations
-
 from collections.abc import Container, Iterable, Sequence
 from functools import cached_property, lru_cache
 from typing import Any

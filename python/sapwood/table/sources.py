@@ -1,7 +1,5 @@
 """Opens any container as numbered raw columns, and refuses shapes that are no table."""
 
-from __future__ import annotations
-
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -169,7 +167,7 @@ def _open_matrix(X: Any) -> Source:
         labels = list(dict.fromkeys(chain.from_iterable(X)))
         return Source(len(X), len(labels), lambda at: as_objects([row.get(labels[at]) for row in X]), labels)
     is_vector = not isinstance(X, np.ndarray) and native_vector(X) is not None
-    matrix = np.empty(len(X), bool) if is_vector else X if is_sparse(X) else as_array(X, "X")
+    matrix: Any = np.empty(len(X), bool) if is_vector else X if is_sparse(X) else as_array(X, "X")
     if matrix.ndim == 1 and (fields := matrix.dtype.names):
         return Source(len(matrix), len(fields), lambda at: matrix[fields[at]], fields)
     if matrix.ndim == 0:

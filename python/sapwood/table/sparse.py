@@ -1,7 +1,5 @@
 """SciPy sparse matrices, read by column and never made dense whole."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any
 

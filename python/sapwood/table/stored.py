@@ -1,7 +1,5 @@
 """A column as JSON data, and back. What is read is checked, since a saved file may have been edited."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import MISSING, fields
 from typing import Any

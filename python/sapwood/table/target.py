@@ -1,7 +1,5 @@
 """Reads what is to be predicted: classes of any type, or numbers, with one output or several."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What a single Python object is to a tree, and the plain form in which a category is kept."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal

@@ -1,7 +1,5 @@
 """Reads sample weights."""
 
-from __future__ import annotations
-
 from numbers import Real
 from typing import Any
 

@@ -1,18 +1,14 @@
 """scikit-learn's per-node arrays, which can describe a tree only if it is binary and numeric."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sapwood import _core
 from sapwood.tree.listing import IS_KNOWN, LEAF, THRESHOLD
-
-_Scalar = TypeVar("_Scalar", bound=np.generic)
 
 # scikit-learn's marks for a leaf's children, and for its feature and threshold.
 _NO_CHILD, _UNDEFINED = -1, -2
@@ -22,7 +18,7 @@ class NotBinaryNumericError(AttributeError, ValueError):
     """One of scikit-learn's arrays was asked of a tree that they cannot describe."""
 
 
-def frozen(array: NDArray[_Scalar]) -> NDArray[_Scalar]:
+def frozen[Scalar: np.generic](array: NDArray[Scalar]) -> NDArray[Scalar]:
     """Make an array read-only, since writing to it would not change the tree."""
     array.flags.writeable = False
     return array

@@ -1,7 +1,5 @@
 """Makes `Node` objects from the core's arrays, one at a time as they are asked for."""
 
-from __future__ import annotations
-
 import math
 import operator
 from collections.abc import Iterator, Mapping, Sequence

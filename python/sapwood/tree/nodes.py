@@ -1,7 +1,5 @@
 """The public view of a tree's nodes, which serves every tree and every exporter."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal

@@ -30,11 +30,11 @@ fn invalid(error: impl std::fmt::Display) -> PyErr {
 }
 
 fn encode<'py>(py: Python<'py>, message: &(impl Serialize + Sync)) -> PyResult<Bytes<'py>> {
-    Ok(PyBytes::new(py, &py.detach(|| postcard::to_stdvec(message)).map_err(invalid)?))
+    Ok(PyBytes::new(py, &py.detach(|| postcard::to_vec(message)).map_err(invalid)?))
 }
 
 fn decode<T: DeserializeOwned>(bytes: &[u8]) -> PyResult<T> {
-    postcard::from_bytes(bytes).map_err(invalid)
+    postcard::from_bytes_exact(bytes).map_err(invalid)
 }
 
 #[pyclass(module = "sapwood._core")]

@@ -1,7 +1,5 @@
 """A small builder of ONNX graphs, which names the values between operators."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import count
 from typing import Any

@@ -5,8 +5,6 @@ share a subtree between several ways in, as surrogates and sets of categories ne
 table of questions that a ``Loop`` steps through.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from itertools import accumulate

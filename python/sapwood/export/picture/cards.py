@@ -144,11 +144,11 @@ class Deck:
             firsts = [f"{name} {answer}" for answer in answers]
             for at, spread in zip(tips.tolist(), spreads(tree, nodes[tips]), strict=True):
                 firsts[at] = spread
-            return list(map("{}\n{}".format, map(wrapped, firsts), sizes(tree, nodes, "\n")))
+            return list(map("{}\n{}".format, map(wrapped, firsts), sizes(tree, nodes, "\n"), strict=True))
         confidences = outcomes.confidences(_OUTPUTS)
         if outcomes.reweighted:
             observed = map(packed, outcomes.rate_lists(0, observed=True))
-            figures = list(map("{}, observed:\n{}".format, row_counts(tree, nodes), observed))
+            figures = list(map("{}, observed:\n{}".format, row_counts(tree, nodes), observed, strict=True))
         else:
             figures = sizes(tree, nodes, "\n")
         for at in tips.tolist():

@@ -1,7 +1,5 @@
 """Colours for classes and for values, which stay apart for readers with any common colour blindness."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 
 INK = "#1f2933"

@@ -1,7 +1,5 @@
 """Finding installed fonts for characters that Matplotlib's own font lacks, such as Chinese ones."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
@@ -29,7 +27,7 @@ def families_for(texts: Iterable[str]) -> list[str]:
 def _characters(path: str) -> frozenset[int]:
     try:
         return frozenset(font_manager.get_font(path).get_charmap())
-    except (OSError, RuntimeError):
+    except OSError, RuntimeError:
         return frozenset()
 
 

@@ -1,7 +1,5 @@
 """Words set in the few short lines that a picture has room for. A line break parts the lines."""
 
-from __future__ import annotations
-
 import textwrap
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 

@@ -1,7 +1,5 @@
 """A tidy layout: subtrees are packed as closely as their outlines allow, and parents are centred."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 

@@ -1,7 +1,5 @@
 """What stands above and below a drawn tree: its title, the key to its colours, and its notes."""
 
-from __future__ import annotations
-
 from sapwood.escaping import printable
 from sapwood.export.picture import colours
 from sapwood.export.picture.paint import Key

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _SHORTEST_BAR = 0.05
 
-Bar = tuple[tuple[float, str], ...]
+type Bar = tuple[tuple[float, str], ...]
 """Pieces from left to right, each with its share of the length and its colour."""
 
 

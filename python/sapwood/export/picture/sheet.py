@@ -1,7 +1,5 @@
 """A sheet to draw on in points, from the top left, which becomes a Matplotlib figure when it is full."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -19,7 +17,7 @@ _DOTS_PER_INCH = 130
 _MOST_PIXELS = 40e6
 _LEADING = 1.3
 
-Point = tuple[float, float]
+type Point = tuple[float, float]
 
 
 class Box(NamedTuple):

@@ -42,7 +42,7 @@ _THINNEST_EDGE, _THICKEST_EDGE = 1.0, 16
 _NARROWEST_SHEET = 300
 _PAGE_SHAPE = 1.3  # width over height
 
-Line = tuple[str, Style]
+type Line = tuple[str, Style]
 
 
 class _Size(NamedTuple):

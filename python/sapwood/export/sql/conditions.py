@@ -18,7 +18,7 @@ from sapwood.tree.nodes import Node, Threshold
 if TYPE_CHECKING:
     from sapwood.tree import Tree
 
-Routes = dict[int, str]
+type Routes = dict[int, str]
 """The condition for each place that a row can go from a node, of which exactly one is true of any row.
 
 The places are the children, in order, then `DIVIDE` for all of them, and the node itself for a stop.

@@ -1,7 +1,5 @@
 """Where DuckDB, SQLite and PostgreSQL differ: limits, literals, and how they hold each kind of value."""
 
-from __future__ import annotations
-
 import math
 import re
 from abc import ABC, abstractmethod

@@ -4,18 +4,14 @@ An expression that would nest too deeply becomes a column of an earlier stage, a
 column. Every stage maps a row to a row, so the query has no join or aggregate to reorder the table.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from sapwood.export.sql.dialects import Dialect
 
 # Columns are scheduled in batches, so that a large tree costs more stages and not wider ones.
 _BATCH = 400
-
-_T = TypeVar("_T")
 
 
 class Expression(NamedTuple):
@@ -42,7 +38,7 @@ def case(arms: Iterable[str], otherwise: str, operand: str = "") -> str:
     return lines.replace("\n", "\n  ") + "\nEND"
 
 
-def groups(items: list[_T], size: int) -> list[list[_T]]:
+def groups[T](items: list[T], size: int) -> list[list[T]]:
     """Divide the terms of a sum, or the arms of a search, into groups that an engine can take."""
     return [items[start : start + size] for start in range(0, len(items), size)]
 

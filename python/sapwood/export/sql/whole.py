@@ -1,7 +1,5 @@
 """A tree that sends rows whole, as SQL: one ``CASE`` finds a row's answer, and others look its numbers up."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """Cost-complexity pruning: the smallest subtree that minimises cost + alpha * leaves."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -13,7 +11,7 @@ from sapwood.reference.rows import TOLERANCE, Row, weight_of
 from sapwood.reference.settings import Settings
 from sapwood.reference.tree import Node
 
-Table = dict[str, list[Any]]
+type Table = dict[str, list[Any]]
 """The columns of ``pruning_table_``."""
 
 

@@ -1,7 +1,5 @@
 """C4.5's two steps after growth, as J48 takes them: collapse, and error-based pruning."""
 
-from __future__ import annotations
-
 import struct
 from collections.abc import Sequence
 from dataclasses import replace

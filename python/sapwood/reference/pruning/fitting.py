@@ -1,7 +1,5 @@
 """What the reference estimators call: grow and prune, prune a fitted tree, or list its weakest links."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Integral

@@ -1,7 +1,5 @@
 """Reduced-error pruning and early stopping, and the shuffle that holds rows out."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

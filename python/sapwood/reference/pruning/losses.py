@@ -1,7 +1,5 @@
 """What rows lose on a tree."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterable
 from math import fsum, log

@@ -60,7 +60,7 @@ impl Ranking {
             let pair = ranking.all[at];
             ranking
                 .all
-                .get_mut(at + (at & at.wrapping_neg()))
+                .get_mut(at + at.isolate_lowest_one())
                 .into_iter()
                 .for_each(|up| super::add(up, &pair));
         }
@@ -74,7 +74,7 @@ impl Ranking {
         let mut at = place + 1;
         while let Some(sums) = tree.get_mut(at) {
             super::add(sums, &pair);
-            at += at & at.wrapping_neg();
+            at += at.isolate_lowest_one();
         }
     }
 

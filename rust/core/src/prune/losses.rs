@@ -240,9 +240,9 @@ impl Losses {
     /// Reads what [`Losses::to_vec`] gave for this tree.
     pub fn from_slice(tree: &Tree, figures: &[f64]) -> Result<Self> {
         ensure!(figures.len() == 4 * tree.node_count() + 2, "these losses were measured on another tree");
-        let loss = |pair: &[f64]| Loss { sum: pair[0], squares: pair[1] };
-        let nodes = figures.chunks_exact(4).map(|four| [loss(four), loss(&four[2..])]).collect();
-        Ok(Self { nodes, weights: loss(&figures[figures.len() - 2..]) })
+        let loss = |[sum, squares]: [f64; 2]| Loss { sum, squares };
+        let (nodes, rest) = figures.as_chunks().0.as_chunks::<2>();
+        Ok(Self { nodes: nodes.iter().map(|node| node.map(loss)).collect(), weights: loss(rest[0]) })
     }
 }
 

@@ -112,7 +112,8 @@ impl Moves {
             let leaving = shelf.part_full(sizes, judge);
             is_wanted.then(|| shelf.with_entries(leaving, sizes[1]))
         } else {
-            Some(shelf.part_each(sizes, judge)).filter(|_| is_wanted)
+            let leaving = shelf.part_each(sizes, judge);
+            is_wanted.then_some(leaving)
         }
     }
 
