@@ -1,5 +1,6 @@
 //! The inner loops of tallying: some rows, into the bins of one bundle.
 
+use super::counts::Labelled;
 use super::{Binned, Counts};
 use crate::data::{BUNDLE, Bundle};
 use crate::impurity::{SUMS, Sample, add, specialised};
@@ -61,7 +62,7 @@ impl<'a> Job<'a> {
     /// Replaces `counts` with the rows'.
     pub fn count(&self, counts: &mut Counts) {
         let size = (self.sample.formula.shape.width - SUMS, self.bins);
-        let rows = self.sample.labels.iter().zip(fetch_ahead(&self.bundle.codes, self.ids));
+        let rows = Labelled { ids: self.ids, labels: &self.sample.labels, codes: &self.bundle.codes };
         with_lanes!(self.lanes, LANES => counts.count::<LANES>(size, self.firsts, rows));
     }
 

@@ -13,6 +13,8 @@ mod bound;
 mod counts;
 mod histogram;
 mod job;
+#[cfg(target_arch = "x86_64")]
+mod matching;
 mod refine;
 mod sieve;
 mod zoom;
