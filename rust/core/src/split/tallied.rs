@@ -66,6 +66,8 @@ pub fn search(
     }
 
     let (width, bins_of) = (terms.total.len(), |column: u32| data.bins.seats[column as usize].bins.clone());
+    // A bin is never parted, so one that is fuller than this leaves too few rows for a second branch.
+    let fullest = terms.total[COUNT] - terms.least.count.max(0.5);
     ceilings.clear();
     for (sums, columns) in bundles.iter().zip(columns.chunks(BUNDLE)).take_while(|_| is_overall) {
         if is_counted {
@@ -79,7 +81,7 @@ pub fn search(
                 let tallies = &sums.tallies[bins.start * width..bins.end * width];
                 let (known, gaps) = tallies.split_at(tallies.len() - width);
                 many_way_ceiling(terms, known, gaps)
-            } else if sizes[bins.clone()].contains(&terms.total[COUNT]) {
+            } else if sizes[bins.clone()].iter().any(|&size| size > fullest) {
                 f64::NEG_INFINITY
             } else {
                 terms.mass + scores[bins].iter().sum::<f64>()
