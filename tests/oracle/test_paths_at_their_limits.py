@@ -63,6 +63,24 @@ def test_a_table_full_of_one_kind_or_of_all(kind):
         assert_same_tests(model, X, y, rng.random(len(y)) + 0.5 if rng.random() < 0.2 else None)
 
 
+@pytest.mark.parametrize("classes", [2, 3, 32, 33])
+@pytest.mark.parametrize("values", [1, 3, 4, 7, 8, 15, 16])
+def test_few_categories_of_which_one_holds_most_rows(values, classes):
+    # With its gaps, a bundle has up to 32, 64 or 128 bins, or a few more. The fullest outgrows a byte.
+    for seed in range(4 * EFFORT):
+        rng = np.random.default_rng([seed, values, classes])
+        shape = rng.choice([255, 256, 511, 3000]), rng.choice([1, 8, 11])
+        is_usual = rng.random(shape) < rng.choice([0, 0.9, 0.98], shape[1])
+        codes = np.where(is_usual, rng.integers(-1, values, shape[1]), rng.integers(-1, values, shape))
+        X = pd.DataFrame(
+            {at: pd.Categorical.from_codes(own, range(values)) for at, own in enumerate(codes.T)}
+        )
+        y = np.where(rng.random(shape[0]) < 0.7, codes[:, -1] % classes, rng.integers(0, classes, shape[0]))
+        missing = ["learned", "fractional", "impute", "stop"][seed % 4]
+        model = CARTClassifier(missing=missing, min_samples_leaf=int(rng.choice([1, 5, 20])), max_depth=5)
+        assert_same_tests(model, X, y)
+
+
 @pytest.mark.parametrize("name", ["adult", "diamonds", "fashion_mnist_30k", "letter", "mushroom", "shuttle"])
 def test_a_real_table(real, name):
     X, y = real(name)

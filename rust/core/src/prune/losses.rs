@@ -134,23 +134,22 @@ impl Losses {
             }
         }
         if !ended.is_empty() {
-            losses.charge_classes(tree, |node| &ended[node], scoring);
+            losses.charge_classes(tree, Some(&ended), scoring);
         }
         losses
     }
 
-    /// Charges each node for the class weights that end in its subtree.
-    fn charge_classes<'a>(
-        &mut self,
-        tree: &Tree,
-        ended: impl Fn(usize) -> &'a [ClassWeight],
-        scoring: Scoring,
-    ) {
+    /// Charges each node for the class weights that end in its subtree: those given per node, or the tree's own.
+    fn charge_classes(&mut self, tree: &Tree, given: Option<&[Vec<ClassWeight>]>, scoring: Scoring) {
         let (mut trained, mut charged) = (SubtreeClasses::new(tree), SubtreeClasses::new(tree));
         let (mut clipped, mut answers) = (ClassTally::new(&tree.header().task), Vec::new());
         for node in (0..tree.node_count()).rev() {
-            let mut classes = trained.visit(node, tree.ended_in(node..node + 1));
-            let reached = charged.visit(node, ended(node)).present();
+            let own = tree.ended_in(node..node + 1);
+            let mut classes = trained.visit(node, own);
+            let (reached, ended) = match given {
+                Some(given) => (charged.visit(node, &given[node]).present(), &given[node][..]),
+                None => (classes.present(), own),
+            };
             if reached.is_empty() {
                 continue;
             }
@@ -161,7 +160,7 @@ impl Losses {
             let (outputs, tolerance) = (classes.outputs(), tree.header().class_tolerance);
             answers.clear();
             answers.extend((0..outputs).map(|output| ClassAnswer::new(classes, output, tolerance)));
-            self.nodes[node] = [reached, ended(node)].map(|rows| {
+            self.nodes[node] = [reached, ended].map(|rows| {
                 rows.iter().fold(Loss::default(), |sum, &ClassWeight { class, weight }| {
                     let loss = answers[classes.output_of(class)].loss(scoring, class, classes.weight(class));
                     sum + Loss::of(loss, weight / outputs as f64)
@@ -173,7 +172,7 @@ impl Losses {
     /// The losses of a classifier's training rows, which the tree's class weights give.
     pub(super) fn of_training_classes(tree: &Tree, scoring: Scoring) -> Self {
         let mut losses = Self::zero(tree);
-        losses.charge_classes(tree, |node| tree.ended_in(node..node + 1), scoring);
+        losses.charge_classes(tree, None, scoring);
         losses
     }
 

@@ -142,10 +142,8 @@ impl Packed {
             list_in(&self.words, span, self.lists[winner.column as usize].expect("it was cut") as usize);
         let end = if winner.side == GapSide::Left { word::part_gaps(words).0.len() } else { span.rows };
         let right = after + 1..end;
-        words
-            .iter()
-            .enumerate()
-            .for_each(|(at, word)| self.marks[word.row()] = u8::from(right.contains(&at)) << 7);
+        self.marks[..span.numbers.next_multiple_of(ROWS_PER_VECTOR)].fill(0);
+        words[right.clone()].iter().for_each(|word| self.marks[word.row()] = 1 << 7);
         self.marked = right.len();
         [after, after + 1].map(|at| self.positions[words[at].row()] as usize)
     }
@@ -209,7 +207,7 @@ fn list_in(words: &[Word], span: Span, list: usize) -> &[Word] {
 /// Gives `take` each row's position and its word, numbered by that. Returns the levels per unit of the target.
 #[inline]
 fn round_targets(sample: &Sample, mut take: impl FnMut(usize, Word)) -> f64 {
-    let (least, greatest) = finite_range(&sample.values);
+    let (least, greatest) = if sample.labels.is_empty() { finite_range(&sample.values) } else { (0.0, 1.0) };
     let scale =
         if greatest - least > LEAST_RANGE { f64::from(Word::TOP_LEVEL) / (greatest - least) } else { 0.0 };
     for (position, value) in sample.values.iter().enumerate() {
