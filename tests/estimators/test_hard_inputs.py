@@ -297,3 +297,17 @@ def test_memory_does_not_grow_as_nodes_times_classes():
 
     # A child's peak starts afresh, whatever earlier tests used.
     assert passes_in_a_fork(work)
+
+
+@pytest.mark.parametrize("huge", [1e17, 3.4e38, 1e300, 1.7e308])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_the_imputed_mean_survives_huge_values_that_cancel(huge, weighted):
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        sizes, weights = huge * rng.uniform(0.5, 1, 40), rng.uniform(0.5, 2, 40) if weighted else np.ones(40)
+        # The known values have the mean 0, and the gaps would part from it if theirs were any other.
+        x = np.concatenate([sizes, -sizes, [-3, -1, 0, 1.5, 2.5], np.full(5, np.nan)])
+        weights, order = np.concatenate([weights, weights, np.ones(10)]), rng.permutation(len(x))
+        y = np.isnan(x)
+        model = CARTClassifier(missing="impute").fit(x[order, None], y[order], weights[order])
+        assert model.predict([[-1], [0], [1.5], [np.nan]]).tolist() == [False, True, False, True]

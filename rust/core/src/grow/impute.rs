@@ -4,6 +4,9 @@ use crate::data::{Column, Kind, Sparse, Table, finite_range};
 use crate::impurity::Answers;
 use crate::{Result, Run, TOLERANCE};
 
+/// Terms this much smaller than a sum can be added up with no care for their rounding.
+const NEGLIGIBLE: f64 = 1e-9;
+
 pub struct Filled {
     /// What fills each column's gaps.
     pub fills: Vec<f64>,
@@ -16,14 +19,14 @@ impl Filled {
     pub fn new(table: &Table<'_>, answers: &Answers<'_>, ids: &[u32], run: &Run) -> Result<Self> {
         let mut weights = vec![0.0; table.rows()];
         ids.iter().for_each(|&id| weights[id as usize] = answers.weight(id));
-        let total = weights.iter().fold((0.0, 0.0), |sum, &weight| add(sum, weight, 0.0));
+        let total = weights.iter().fold((0.0, 0.0), |sum, &weight| add(sum, weight));
         let columns = run.map(0..table.columns().len(), |column| {
             let (kind, mut cells) = (table.kinds()[column], Vec::new());
             let fill = if let Column::Sparse(sparse) = table.columns()[column] {
                 cells.extend(sparse.values.iter().map(|&cell| kind.read(cell)));
                 let stored = sparse.rows.iter().map(|&row| weights[row as usize]);
                 let has_zeros = stored.clone().filter(|&weight| weight > 0.0).count() < ids.len();
-                let (rest, lost) = stored.clone().fold(total, |sum, weight| add(sum, -weight, 0.0));
+                let (rest, lost) = stored.clone().fold(total, |sum, weight| add(sum, -weight));
                 let zeros = has_zeros.then_some([(0.0, rest), (0.0, lost)]).into_iter().flatten();
                 typical(kind, cells.iter().copied().zip(stored).chain(zeros))
             } else {
@@ -75,19 +78,40 @@ pub fn typical(kind: Kind, cells: impl Iterator<Item = (f64, f64)>) -> f64 {
 
 /// The mean, correctly rounded: one that equals a value on paper must do so here, or a cut would part them.
 fn mean(values: &[f64], weights: &[f64]) -> f64 {
-    let (mut sum, mut weight) = ((0.0, 0.0), (0.0, 0.0));
-    for (&value, &row_weight) in values.iter().zip(weights) {
-        sum = add(sum, value * row_weight, value.mul_add(row_weight, -value * row_weight));
-        weight = add(weight, row_weight, 0.0);
+    let weight = sum_exactly(weights.to_vec());
+    let mean_in = |unit: f64| {
+        let products = values.iter().zip(weights).map(|(value, &weight)| (value * unit, weight));
+        let mut terms = Vec::from_iter(products.clone().map(|(value, weight)| value * weight));
+        let rounded_off = products.map(|(value, weight)| value.mul_add(weight, -value * weight));
+        terms.extend(rounded_off.filter(|&term| term != 0.0));
+        let sum = sum_exactly(terms);
+        let rough = sum.0 / weight.0;
+        (rough + ((-rough).mul_add(weight.0, sum.0) + sum.1 - rough * weight.1) / weight.0) / unit
+    };
+    // A power of two scales without rounding, and this one leaves no sum room to overflow.
+    let plain = mean_in(1.0);
+    if plain.is_finite() { plain } else { mean_in((-weight.0.log2().ceil().max(0.0) - 1.0).exp2()) }
+}
+
+/// A sum as its rounded value and the rest, however much its terms cancel.
+fn sum_exactly(mut terms: Vec<f64>) -> (f64, f64) {
+    // Each pass leaves the terms' total unchanged, and more of it in the sum.
+    loop {
+        let (mut sum, mut rest, mut size) = (0.0, 0.0, 0.0);
+        for term in &mut terms {
+            (sum, *term) = add((sum, 0.0), *term);
+            (rest, size) = (rest + *term, size + term.abs());
+        }
+        if size <= sum.abs() * NEGLIGIBLE || size.is_nan() {
+            return add((sum, 0.0), rest);
+        }
+        terms.push(sum);
     }
-    let rough = (sum.0 + sum.1) / weight.0;
-    let mean = rough + ((-rough).mul_add(weight.0, sum.0) + sum.1 - rough * weight.1) / weight.0;
-    if mean.is_finite() { mean } else { values.iter().zip(weights).map(|(v, w)| v * (w / weight.0)).sum() }
 }
 
 /// Adds to a sum that is kept as a pair: its rounded value, and what rounding has taken from it.
-fn add((sum, lost): (f64, f64), term: f64, term_lost: f64) -> (f64, f64) {
+fn add((sum, lost): (f64, f64), term: f64) -> (f64, f64) {
     let next = sum + term;
     let taken = next - sum;
-    (next, lost + term_lost + (sum - (next - taken)) + (term - taken))
+    (next, lost + (sum - (next - taken)) + (term - taken))
 }
